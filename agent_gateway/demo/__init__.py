@@ -1,0 +1,1 @@
+"""The scripted agent and sample workspace of `serve --demo`."""

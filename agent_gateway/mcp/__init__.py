@@ -1,0 +1,1 @@
+"""A small stateless MCP server: one POST, one JSON reply."""

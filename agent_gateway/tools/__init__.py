@@ -1,0 +1,1 @@
+"""The tools and callbacks that agents use."""

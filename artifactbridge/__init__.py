@@ -1,0 +1,1 @@
+"""ArtifactBridge: a self-hosted control plane for handing work to AI agents."""

@@ -1,0 +1,5 @@
+"""The commands that talk to a server over REST."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,70 @@
+"""The bridges between event loops, which never touch the ORM, and the threads that do."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+logger = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DATABASE_DOWN = (InterfaceError, OperationalError)
+
+
+def reconnecting(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Runs ORM work on a long-lived thread, dropping a connection that has gone bad."""
+    try:
+        return work(*args, **kwargs)
+    except DATABASE_DOWN:
+        connection.close()
+        raise
+
+
+class DatabaseThreads:
+    """A fixed pool, so that a process holds a fixed number of connections."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self._pool = ThreadPoolExecutor(size, thread_name_prefix=name)
+
+    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        call = partial(reconnecting, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._pool, call)
+
+
+_loop_lock = threading.Lock()
+_running: set[Future[Any]] = set()
+
+
+@cache
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="outbound", daemon=True).start()
+    return loop
+
+
+def on_loop(call: Coroutine[Any, Any, T]) -> Future[T]:
+    """Starts a coroutine on this process's outbound loop. Wait on the future, or use `spawn`."""
+    with _loop_lock:
+        loop = _start_loop()
+    future = asyncio.run_coroutine_threadsafe(call, loop)
+    _running.add(future)
+    future.add_done_callback(_running.discard)
+    return future
+
+
+def spawn(call: Coroutine[Any, Any, T]) -> Future[T]:
+    """As `on_loop`, for a call that nobody waits for: its failure is logged."""
+    future = on_loop(call)
+    future.add_done_callback(_log_failure)
+    return future
+
+
+def _log_failure(future: Future[Any]) -> None:
+    if not future.cancelled() and (error := future.exception()):
+        logger.error("A background call failed", exc_info=error)

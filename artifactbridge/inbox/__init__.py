@@ -1,0 +1,1 @@
+"""What needs a member's attention, and the ways it reaches them."""

@@ -1,0 +1,3 @@
+from starlette.responses import JSONResponse
+
+routes = {"/healthz": JSONResponse({"status": "ok"})}

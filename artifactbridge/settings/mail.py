@@ -1,0 +1,3 @@
+"""Outgoing e-mail, which is optional."""
+
+DEFAULT_FROM_EMAIL = "artifactbridge@localhost"

@@ -1,0 +1,1 @@
+"""Members, sign-in, audiences, API tokens and the audit log."""

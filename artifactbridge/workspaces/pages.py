@@ -1,0 +1,62 @@
+"""The base of every signed-in page: who is looking, and in which workspace."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from artifactbridge.core.errors import Forbidden, NotFound
+from artifactbridge.workspaces.access import current_members, require_admin
+from artifactbridge.workspaces.models import Member
+
+Page = Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase]
+View = Callable[..., HttpResponseBase]
+CURRENT_MEMBER = "member_id"
+
+
+def member_page(page: Page) -> View:
+    """Calls `page(request, member, …)`. Templates get `request.member` and `.memberships`.
+
+    A link into another of the person's workspaces switches to that workspace.
+    """
+
+    @wraps(page)
+    def view(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
+        memberships = list(current_members().filter(user=request.user.pk).order_by("created_at"))
+        if not memberships:
+            raise Forbidden("You are not in any workspace. Ask an admin for an invitation.")
+        current = request.session.get(CURRENT_MEMBER)
+        first, *others = sorted(memberships, key=lambda member: str(member.pk) != current)
+
+        def show(member: Member) -> HttpResponseBase:
+            vars(request).update(member=member, memberships=memberships)
+            return page(request, member, **kwargs)
+
+        try:
+            return show(first)
+        except NotFound:
+            # Only an address that names an object can belong to another workspace.
+            for member in others if kwargs else []:
+                try:
+                    response = show(member)
+                except NotFound:
+                    continue
+                if request.headers.get("Sec-Fetch-Dest", "document") == "document":
+                    request.session[CURRENT_MEMBER] = str(member.pk)
+                return response
+            vars(request)["member"] = first
+            raise
+
+    return login_required(view)
+
+
+def admin_page(page: Page) -> View:
+    @wraps(page)
+    def checked(request: HttpRequest, member: Member, /, **kwargs: Any) -> HttpResponseBase:
+        require_admin(member)
+        return page(request, member, **kwargs)
+
+    return member_page(checked)

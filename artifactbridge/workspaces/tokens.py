@@ -1,0 +1,67 @@
+"""Personal API tokens (`afb_`), for REST, the CLI and the personal MCP endpoint."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from artifactbridge.core.errors import Forbidden, Unauthorized
+from artifactbridge.core.secrets import hash_token, new_token
+from artifactbridge.core.text import checked_line
+from artifactbridge.workspaces import audit
+from artifactbridge.workspaces.access import require_admin
+from artifactbridge.workspaces.models import ApiToken, Member, Scope
+
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+def full_scopes(member: Member) -> list[str]:
+    return [scope for scope in Scope.values if member.is_admin or scope != Scope.ADMIN]
+
+
+@transaction.atomic
+def create_token(
+    *, member: Member, name: str, scopes: Iterable[str], expires_at: datetime | None = None
+) -> tuple[ApiToken, str]:
+    """Returns the row and the token itself, which is never available again."""
+    wanted = set(scopes)
+    if Scope.ADMIN in wanted:
+        require_admin(member)
+    secret = new_token("afb")
+    token = ApiToken.objects.create(
+        member=member,
+        name=checked_line(name, "The token's name", limit=100),
+        token_hash=hash_token(secret),
+        scopes=[scope for scope in Scope.values if scope in wanted],
+        expires_at=expires_at,
+    )
+    audit.record(member, "token.created", token_id=token.pk, scopes=" ".join(token.scopes))
+    return token, secret
+
+
+def authenticate(authorization: str, workspace_pin: str | None = None) -> ApiToken:
+    """The live token behind an Authorization header, with its member loaded."""
+    scheme, _, secret = authorization.strip().partition(" ")
+    tokens = ApiToken.objects.select_related("member__user", "member__workspace")
+    try:
+        token = tokens.get(token_hash=hash_token(secret.strip()), member__removed_at=None)
+    except ApiToken.DoesNotExist:
+        token = None
+    if token is None or scheme.lower() != "bearer":
+        raise Unauthorized("Send a valid API token as 'Authorization: Bearer afb_…'.")
+    now = timezone.now()
+    if token.expires_at and token.expires_at <= now:
+        raise Unauthorized("This API token has expired. Create another in Settings → API tokens.")
+    if workspace_pin and workspace_pin.strip().lower() != str(token.member.workspace_id):
+        raise Forbidden("This token belongs to another workspace.", code="workspace_mismatch")
+    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token
+
+
+def require_scope(token: ApiToken, scope: str) -> None:
+    if scope not in token.scopes:
+        raise Forbidden(f"This token lacks the '{scope}' scope.", code="scope_insufficient")
+    if scope == Scope.ADMIN:
+        require_admin(token.member)

@@ -1,0 +1,1 @@
+"""Agents, the places where their tasks run, and the transports to them."""

@@ -1,0 +1,1 @@
+"""A delegation's state, tokens, slots, dispatch and timeline."""

@@ -1,0 +1,1 @@
+"""The Room page, Tasks, Agents and Settings → Executors."""

@@ -1,0 +1,1 @@
+"""What starts a task: mentions, schedules and inbound webhooks."""

@@ -1,0 +1,1 @@
+"""Documents, versions, folders, search and proposals."""
