@@ -71,6 +71,32 @@ class ApiToken(Record):
     last_used_at = models.DateTimeField(null=True, blank=True)
 
 
+class Purpose(models.TextChoices):
+    SETUP = "setup"
+    INVITATION = "invitation"
+    RESET = "reset"
+
+
+class Link(Record):
+    """A one-time link. Using it deletes it."""
+
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+    email = models.EmailField(blank=True, db_index=True)
+    is_admin = models.BooleanField(default=False)
+    # The admin who made it, whose workspace it is for; none if it came from the server itself.
+    issuer = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+
+
+class CacheEntry(models.Model):
+    """The table of Django's database cache, where every process counts sign-in attempts."""
+
+    cache_key = models.CharField(primary_key=True, max_length=255)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)
+
+
 class AuditEntry(Record):
     """Admins read these, so `data` holds ids and settings, never private titles or text."""
 

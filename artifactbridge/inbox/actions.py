@@ -1,0 +1,87 @@
+"""What the floors above call, inside their own transactions."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from artifactbridge.core.queue import ring
+from artifactbridge.core.text import scrubbed
+from artifactbridge.inbox.models import EMAIL, Channel, Item, Kind, Notification, WebhookDelivery
+from artifactbridge.workspaces.models import Audience, Member
+
+DELIVER = "artifactbridge.inbox.tasks.deliver"
+EXCERPT_LENGTH = 400
+
+
+def notify(
+    *,
+    member_ids: Iterable[UUID],
+    kind: str,
+    title: str,
+    url: str,
+    subject: str,
+    audience: Audience | UUID,
+    body: str = "",
+    source_id: UUID | None = None,
+) -> None:
+    """Puts an item in each member's Inbox and queues it for their channels.
+
+    `url` is a path, `subject` is what `resolve` takes, and `body` is copied from `source_id`.
+    """
+    items = {
+        member_id: Item(
+            member_id=member_id,
+            audience_id=audience.pk if isinstance(audience, Audience) else audience,
+            kind=Kind(kind),
+            subject=subject,
+            title=_excerpt(title, 300),
+            url=url,
+            body=_excerpt(body, EXCERPT_LENGTH),
+            source_id=source_id,
+        )
+        for member_id in member_ids
+    }
+    if not items:
+        return
+    Item.objects.bulk_create(items.values())
+    if settings.EMAIL_IS_CONFIGURED:
+        ensure_email_channels(items)
+    channels = Channel.objects.filter(member__in=items).values_list("pk", "member", "kinds")
+    if Notification.objects.bulk_create(
+        Notification(item=items[member_id], channel_id=channel_id)
+        for channel_id, member_id, kinds in channels
+        if kind in kinds
+    ):
+        ring(DELIVER)
+
+
+def resolve(subject: str, kind: str | None = None, member: Member | UUID | None = None) -> None:
+    """Clears a subject's items, for everyone or for one member."""
+    items = Item.objects.filter(subject=subject, resolved_at=None)
+    if kind:
+        items = items.filter(kind=kind)
+    if member:
+        items = items.filter(member=member)
+    items.update(resolved_at=timezone.now())
+
+
+def erase(source_id: UUID) -> None:
+    """Clears every copy of a text, including those that are waiting to be sent."""
+    Item.objects.filter(source_id=source_id).update(body="")
+    WebhookDelivery.objects.filter(source_id=source_id).delete()
+
+
+def ensure_email_channels(member_ids: Iterable[UUID]) -> None:
+    """E-mail is on for every kind until the member chooses otherwise."""
+    Channel.objects.bulk_create(
+        [Channel(member_id=pk, service=EMAIL, kinds=Kind.values) for pk in member_ids],
+        ignore_conflicts=True,
+    )
+
+
+def _excerpt(text: str, length: int) -> str:
+    # Masked before the cut, which could otherwise leave part of a token.
+    return Truncator(" ".join(scrubbed(text[: length * 10]).split())).chars(length)
