@@ -6,7 +6,7 @@ The calls are coroutines; from a thread, use `threads.on_loop(call).result()`.
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -66,6 +66,20 @@ class _GuardedTransport(httpx.AsyncHTTPTransport):
         )
 
 
+class _CappedStream(httpx.AsyncByteStream):
+    def __init__(self, chunks: AsyncIterable[bytes], max_bytes: int) -> None:
+        self.chunks = chunks
+        self.max_bytes = max_bytes
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        received = 0
+        async for chunk in self.chunks:
+            received += len(chunk)
+            if received > self.max_bytes:
+                raise Interrupted(f"The answer is larger than {self.max_bytes:,} bytes")
+            yield chunk
+
+
 @asynccontextmanager
 async def stream(
     method: str,
@@ -74,6 +88,7 @@ async def stream(
     headers: Mapping[str, str] | None = None,
     body: bytes | None = None,
     deadline: float | None,
+    max_bytes: int = DEFAULT_MAX_BYTES,
 ) -> AsyncIterator[httpx.Response]:
     """Opens a response. `deadline` is in seconds for the whole exchange; None holds the call."""
     try:
@@ -96,6 +111,8 @@ async def stream(
             response = await transport.handle_async_request(request)
             response.request = request
             response.headers.pop("content-encoding", None)
+            assert isinstance(response.stream, httpx.AsyncByteStream)
+            response.stream = _CappedStream(response.stream, max_bytes)
             yield response
     except AddressRefused as error:
         raise NotConnected(str(error), "guard") from error
@@ -118,13 +135,10 @@ async def fetch(
     deadline: float | None,
     max_bytes: int = DEFAULT_MAX_BYTES,
 ) -> Reply:
-    async with stream(method, url, headers=headers, body=body, deadline=deadline) as response:
-        content = bytearray()
-        async for chunk in response.aiter_raw():
-            content += chunk
-            if len(content) > max_bytes:
-                raise Interrupted(f"The answer is larger than {max_bytes:,} bytes")
-        return Reply(response.status_code, response.headers, bytes(content))
+    async with stream(
+        method, url, headers=headers, body=body, deadline=deadline, max_bytes=max_bytes
+    ) as response:
+        return Reply(response.status_code, response.headers, await response.aread())
 
 
 def _not_connected(error: BaseException) -> NotConnected:

@@ -1,6 +1,7 @@
 """Text that both databases can store."""
 
 import re
+from datetime import UTC, datetime
 
 from artifactbridge.core.errors import Invalid
 from artifactbridge.core.secrets import mask_tokens
@@ -28,3 +29,7 @@ def checked_line(text: str, what: str, *, limit: int, required: bool = True) -> 
 def scrubbed(text: str) -> str:
     """What a peer wrote and we cannot refuse: storable, and with our tokens masked."""
     return mask_tokens(UNSTORABLE.sub("\ufffd", text))
+
+
+def iso_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,62 @@
+"""Writing to a Room's ordered log. The caller holds the Room's lock."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from artifactbridge.core import live
+from artifactbridge.workspaces.models import Member
+from rooms.models import AuthorKind, Event, Room
+
+MAX_MESSAGE_LENGTH = 20_000
+
+
+@dataclass(frozen=True)
+class Author:
+    kind: str
+    name: str
+    member_id: UUID | None = None
+
+    @classmethod
+    def of(cls, member: Member) -> "Author":
+        return cls(AuthorKind.MEMBER, member.name, member.pk)
+
+
+def append_event(
+    room: Room,
+    type: str,
+    author: Author,
+    body: str = "",
+    *,
+    delegation_id: UUID | None = None,
+    in_reply_to_id: UUID | None = None,
+    data: dict[str, Any] | None = None,
+) -> Event:
+    room.last_seq += 1
+    room.last_change += 1
+    event = Event.objects.create(
+        room=room,
+        seq=room.last_seq,
+        change=room.last_change,
+        type=type,
+        body=body,
+        author_kind=author.kind,
+        author_name=author.name,
+        member_id=author.member_id,
+        delegation_id=delegation_id,
+        in_reply_to_id=in_reply_to_id,
+        data=data or {},
+    )
+    room.last_activity_at = event.created_at
+    room.save(update_fields=["last_seq", "last_change", "last_activity_at"])
+    live.announce(room.pk)
+    return event
+
+
+def mark_changed(room: Room, event_id: UUID | None = None) -> None:
+    """Makes open pages draw an event again or, with no event, the Room's own details."""
+    room.last_change += 1
+    room.save(update_fields=["last_change"])
+    if event_id:
+        Event.objects.filter(pk=event_id).update(change=room.last_change)
+    live.announce(room.pk)
