@@ -19,6 +19,8 @@ from rest_framework.test import APIClient
 from artifactbridge.workspaces import members, tokens
 from tests.processes import Server
 
+pytest_plugins = ["tests.work"]
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):

@@ -1,0 +1,1 @@
+"""Pooled cloud runners."""

@@ -1,0 +1,142 @@
+"""Talks to executors on the outbound loop, and stores what they say. The loop runs no query."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import ParamSpec, TypeVar
+
+from django.db import transaction
+from django.utils import timezone
+
+from artifactbridge.core.queue import ring
+from artifactbridge.core.threads import DATABASE_DOWN
+from delegations.executors import budget, health
+from delegations.executors.models import Connection, Executor
+from delegations.executors.observations import Call, Observation, OverBudget, Seen, Source
+from delegations.executors.pool.transport import WRONG_CONNECTION
+from delegations.executors.transports import TRANSPORTS
+from delegations.lifecycle import brief, holder, queue, writer
+from delegations.lifecycle.machine import Observed
+from delegations.lifecycle.models import Assignment, Delegation
+from delegations.lifecycle.states import Stop
+
+logger = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+SILENCES = {Seen.NOT_DELIVERED, Seen.OUTCOME_UNKNOWN, Seen.UNREACHABLE, Seen.CANNOT_CANCEL}
+SOON = timedelta(seconds=1)
+# After a subscription ends with no outcome; it keeps a flaky stream from becoming a busy loop.
+LATER = timedelta(seconds=5)
+
+
+def call_for(delegation: Delegation) -> Call:
+    assert delegation.sent_at is not None
+    past_task_ids = frozenset(delegation.past_task_ids)
+    resumes = delegation.resumed_task_id in past_task_ids
+    call = Call(
+        delegation_id=delegation.pk,
+        attempt=delegation.attempt,
+        context_id=delegation.context_id,
+        task_id=delegation.task_id,
+        resumed_task_id=delegation.resumed_task_id if resumes else "",
+        past_task_ids=past_task_ids,
+        continues_context=bool(past_task_ids),
+        has_arrived=delegation.has_arrived,
+        is_held=delegation.holder_id is not None,
+        wants_cancel=delegation.stop == Stop.REQUESTED,
+        is_urgent=delegation.check_is_urgent,
+        age_seconds=(timezone.now() - delegation.sent_at).total_seconds(),
+    )
+    if not delegation.agent.is_pooled:
+        return call
+    assignment = Assignment.objects.get(delegation=delegation, attempt=delegation.attempt)
+    return replace(
+        call,
+        text="" if delegation.has_arrived else brief.task_text(delegation),
+        envelope=assignment.envelope,
+        control_credential=assignment.control_credential,
+    )
+
+
+def send(executor: Executor, call: Call) -> None:
+    holder.hold(call, Line(executor, executor.connection).send(call))
+
+
+async def until_stored(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """A reply may be the only copy, so it waits here for as long as the database is away."""
+    while True:
+        try:
+            return await holder.database.run(work, *args, **kwargs)
+        except DATABASE_DOWN as error:
+            logger.warning("Cannot store a reply yet: %s", error)
+            await asyncio.sleep(1)
+
+
+class Line:
+    """The way to one executor at one of its endpoints."""
+
+    def __init__(self, executor: Executor, connection: Connection) -> None:
+        self.executor = executor
+        self.connection = connection
+        self.transport = TRANSPORTS[executor.kind](connection, self._spend)
+
+    async def send(self, call: Call) -> None:
+        is_open = True
+        try:
+            seen = await self.transport.send(call)
+            is_open = (await until_stored(self._store, call, Source.SEND, seen)).holds_slot
+            if is_open and self.transport.can_follow(seen):
+                await self.transport.follow(replace(call, task_id=seen.task_id), self._report)
+        finally:
+            if is_open:
+                await until_stored(holder.let_go, call, check_in=SOON)
+
+    async def check(self, calls: Sequence[Call]) -> None:
+        await self.transport.check(calls, self._report_and_follow)
+
+    async def probe(self) -> None:
+        if await self.transport.is_up():
+            await until_stored(self._resume_sending)
+
+    async def _report(self, call: Call, seen: Observation) -> None:
+        await until_stored(self._store, call, Source.CHECK, seen)
+
+    async def _report_and_follow(self, call: Call, seen: Observation) -> None:
+        await self._report(call, seen)
+        can_follow = self.transport.can_follow(seen) and not (call.is_held or call.wants_cancel)
+        if can_follow and await until_stored(holder.take, call):
+            holder.hold(call, self._follow(replace(call, task_id=seen.task_id)))
+
+    async def _follow(self, call: Call) -> None:
+        try:
+            await self.transport.follow(call, self._report)
+        finally:
+            await until_stored(holder.let_go, call, check_in=LATER)
+
+    async def _spend(self, urgent: bool) -> None:
+        purpose = budget.Purpose.URGENT if urgent else budget.Purpose.CHECK
+        if not await until_stored(budget.spend, self.executor.pk, purpose):
+            raise OverBudget
+
+    def _resume_sending(self) -> None:
+        health.note_reachable(self.executor.pk)
+        ring(queue.ATTEND, self.executor.pk)
+
+    def _store(self, call: Call, source: Source, seen: Observation) -> Delegation:
+        # Trouble is noted first, or a requeued task would go straight out again.
+        if seen.code in {health.UNREACHABLE, health.RATE_LIMITED} and source is Source.SEND:
+            health.note_trouble(self.executor.pk, self.connection.pk, seen.code, seen.text)
+        elif seen.code == WRONG_CONNECTION:
+            self._void_proof()
+        delegation = writer.lock_and_apply(call.delegation_id, Observed(call.attempt, source, seen))
+        if seen.seen not in SILENCES and health.contact_is_news(self.executor):
+            health.note_contact(self.executor.pk, self.connection.pk)
+        return delegation
+
+    @transaction.atomic
+    def _void_proof(self) -> None:
+        runner = Executor.objects.filter(pk=self.executor.pk, connection=self.connection)
+        runner.update(proven_revision=None)
