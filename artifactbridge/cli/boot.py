@@ -1,20 +1,33 @@
 """Brings Django and the database up for a server command."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Ends the command with one line, not a traceback, when the installation is set up wrongly."""
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        yield
+    except ImproperlyConfigured as error:
+        raise click.ClickException(" ".join(str(error).split())) from None
 
 
 def load_django() -> None:
     import django
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "artifactbridge.settings")
-    django.setup()
+    with plain_errors():
+        django.setup()
 
 
 def migrate() -> None:
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+    from artifactbridge.ops import database
 
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    with plain_errors():
+        database.migrate()

@@ -1,16 +1,20 @@
 """The commands that run the server: all in one process, or one role each."""
 
+import errno
+import ipaddress
 import os
-import threading
-from typing import Any
+import socket
 
 import click
 
-from artifactbridge.cli.boot import load_django, migrate
+from artifactbridge.cli.boot import load_django, plain_errors
 
-WORKER_THREADS = 4
-host_option = click.option("--host", default="127.0.0.1", show_default=True)
-port_option = click.option("--port", default=8000, show_default=True)
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
+)
 
 
 @click.command()
@@ -19,41 +23,46 @@ port_option = click.option("--port", default=8000, show_default=True)
 @click.option("--demo", is_flag=True, help="Add a scripted agent and a sample workspace.")
 def serve(host: str, port: int, demo: bool) -> None:
     """Run everything in one process."""
-    os.environ.setdefault("ARTIFACTBRIDGE_PUBLIC_URL", f"http://127.0.0.1:{port}")
-    load_django()
-    migrate()
-    from artifactbridge.core.sweep import run_sweeps
+    if demo:
+        os.environ["ARTIFACTBRIDGE_DEMO"] = "1"
+    listener = _listen(host, port)
+    _prepare("serve")
+    from artifactbridge.ops import roles
 
-    threading.Thread(target=_worker().start, name="worker", daemon=True).start()
-    threading.Thread(target=run_sweeps, args=[threading.Event()], daemon=True).start()
-    _serve_http(host, port)
+    _greet()
+    roles.serve(listener)
 
 
 @click.command()
 @host_option
 @port_option
-@click.option("--workers", default=1, show_default=True)
+@click.option("--workers", type=click.IntRange(1), default=1, show_default=True, help="Processes.")
 def web(host: str, port: int, workers: int) -> None:
     """Serve pages, REST and the agents' tools."""
-    os.environ.setdefault("ARTIFACTBRIDGE_PUBLIC_URL", f"http://127.0.0.1:{port}")
-    load_django()
-    _serve_http(host, port, workers)
+    listener = _listen(host, port)
+    _prepare("web")
+    from artifactbridge.ops import roles
+
+    _greet()
+    roles.web(listener, workers)
 
 
 @click.command()
 def worker() -> None:
     """Send tasks to agents and wait for their replies."""
-    load_django()
-    _worker().start()
+    _prepare("worker")
+    from artifactbridge.ops import roles
+
+    roles.worker()
 
 
 @click.command()
 def scheduler() -> None:
     """Find work that is due. Run one."""
-    load_django()
-    from artifactbridge.core.sweep import run_sweeps
+    _prepare("scheduler")
+    from artifactbridge.ops import roles
 
-    run_sweeps(threading.Event())
+    roles.scheduler()
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -66,36 +75,42 @@ def manage(arguments: tuple[str, ...]) -> None:
     execute_from_command_line(["artifactbridge manage", *arguments])
 
 
-def _worker() -> Any:
-    from artifactbridge.core.discovery import app_modules
-    from artifactbridge.core.queue import app
+def _listen(host: str, port: int) -> socket.socket:
+    """Takes the port before the settings load, because the default public URL names it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            problem = f"Port {port} is in use: stop what listens on it, or choose another --port."
+        else:
+            problem = f"Cannot listen on {host} port {port}: change --host or --port. ({error})"
+        raise click.ClickException(problem) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    address, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(address).is_unspecified:
+        address = "::1" if family == socket.AF_INET6 else "127.0.0.1"
+    name = f"[{address}]" if family == socket.AF_INET6 else address
+    os.environ["ARTIFACTBRIDGE_LOCAL_URL"] = f"http://{name}:{port}"
+    return listener
 
-    app_modules("tasks")
-    return app.WorkController(
-        pool_cls="threads",
-        concurrency=WORKER_THREADS,
-        without_gossip=True,
-        without_heartbeat=True,
-        without_mingle=True,
-    )
+
+def _prepare(role: str) -> None:
+    load_django()
+    from artifactbridge.ops import startup
+
+    with plain_errors():
+        startup.prepare(role)
 
 
-def _serve_http(host: str, port: int, workers: int = 1) -> None:
-    import uvicorn
+def _greet() -> None:
+    from django.conf import settings
 
-    uvicorn.run(
-        "artifactbridge.asgi:application",
-        host=host,
-        port=port,
-        workers=workers,
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        # Addresses can hold one-time links.
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=5,
-    )
+    from artifactbridge.workspaces.first_run import setup_link
+
+    click.echo(f"ArtifactBridge is at {settings.PUBLIC_URL} (data in {settings.DATA_DIR})")
+    if link := setup_link():
+        click.echo(f"Create the first admin with this one-time link: {link}")
 
 
 COMMANDS: list[click.Command] = [serve, web, worker, scheduler, manage]

@@ -9,8 +9,11 @@ from cryptography.fernet import Fernet
 
 from artifactbridge.settings.environment import DATA_DIR, env, secret
 
+DEMO: bool = env.bool("ARTIFACTBRIDGE_DEMO", False)
+# Where this process answers on its own machine. `serve` and `web` set it as they take their port.
+LOCAL_URL: str = env.str("ARTIFACTBRIDGE_LOCAL_URL", "http://127.0.0.1:8000")
 PUBLIC_URL: str = env.str("ARTIFACTBRIDGE_PUBLIC_URL", "").strip().rstrip("/")
-PUBLIC_URL = PUBLIC_URL or "http://127.0.0.1:8000"
+PUBLIC_URL = PUBLIC_URL or LOCAL_URL
 _public = urlsplit(PUBLIC_URL)
 
 PUBLIC_URL_IS_LOOPBACK = _public.hostname in {"127.0.0.1", "localhost", "::1"}
