@@ -1,6 +1,7 @@
-"""What the floors above call, inside their own transactions."""
+"""Every write to the Inbox. The floors above call these inside their own transactions."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
@@ -9,11 +10,14 @@ from django.utils.text import Truncator
 
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import scrubbed
+from artifactbridge.inbox.access import open_items, visible_items
 from artifactbridge.inbox.models import EMAIL, Channel, Item, Kind, Notification, WebhookDelivery
+from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Audience, Member
 
 DELIVER = "artifactbridge.inbox.tasks.deliver"
 EXCERPT_LENGTH = 400
+NEWS = {Kind.RESULT, Kind.FAILURE, Kind.MENTION}
 
 
 def notify(
@@ -72,6 +76,25 @@ def erase(source_id: UUID) -> None:
     """Clears every copy of a text, including those that are waiting to be sent."""
     Item.objects.filter(source_id=source_id).update(body="")
     WebhookDelivery.objects.filter(source_id=source_id).delete()
+
+
+def dismiss(*, member: Member, item_id: UUID) -> Item:
+    item = found(visible_items(member), "Inbox item", pk=item_id)
+    if item.resolved_at is None:
+        item.resolved_at = timezone.now()
+        item.save(update_fields=["resolved_at"])
+    return item
+
+
+def open_item(*, member: Member, item_id: UUID) -> Item:
+    """News is done once it is opened; what asks for an action stays until that is taken."""
+    item = found(visible_items(member), "Inbox item", pk=item_id)
+    return dismiss(member=member, item_id=item_id) if item.kind in NEWS else item
+
+
+def dismiss_all(*, member: Member, until: datetime) -> None:
+    """`until` is when the member looked, so that nothing they have not seen is cleared."""
+    open_items(member).filter(created_at__lte=until).update(resolved_at=timezone.now())
 
 
 def ensure_email_channels(member_ids: Iterable[UUID]) -> None:

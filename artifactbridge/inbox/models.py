@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
@@ -67,6 +69,16 @@ class Webhook(Record):
     events = models.JSONField()
     is_paused = models.BooleanField(default=False)
 
+    @property
+    def host(self) -> str:
+        """All that is shown of the URL, whose path often holds a secret."""
+        return urlsplit(self.url).netloc
+
+    @property
+    def is_active(self) -> bool:
+        """The endpoint is its owner's, so it hears nothing once they have left."""
+        return not self.is_paused and self.owner.removed_at is None
+
 
 class State(models.TextChoices):
     PENDING = "pending"
@@ -105,4 +117,7 @@ class WebhookDelivery(Delivery):
     source_id = models.UUIDField(null=True, blank=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["webhook", "-created_at"])]
+        indexes = [
+            models.Index(fields=["webhook", "-created_at"]),
+            models.Index(fields=["created_at"]),
+        ]

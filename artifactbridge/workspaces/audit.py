@@ -1,6 +1,9 @@
 from uuid import UUID
 
-from artifactbridge.workspaces.models import AuditEntry, Member
+from django.db.models import QuerySet
+
+from artifactbridge.workspaces.access import current_members, require_admin
+from artifactbridge.workspaces.models import AuditEntry, Member, User
 
 
 def record(actor: Member, action: str, **data: str | int | bool | UUID | None) -> None:
@@ -11,3 +14,20 @@ def record(actor: Member, action: str, **data: str | int | bool | UUID | None) -
         action=action,
         data={key: str(value) if isinstance(value, UUID) else value for key, value in data.items()},
     )
+
+
+def record_for_account(user: User, action: str, **data: str) -> None:
+    """Notes a change to an account in each workspace that the account opens."""
+    for member in current_members().filter(user=user):
+        record(member, action, **data)
+
+
+def entries(
+    admin: Member, *, action: str = "", actor_id: UUID | None = None
+) -> QuerySet[AuditEntry]:
+    """`action` is a whole action or its start, such as `member`."""
+    require_admin(admin)
+    rows = AuditEntry.objects.filter(workspace=admin.workspace_id).select_related("actor__user")
+    if action:
+        rows = rows.filter(action__startswith=action)
+    return rows.filter(actor=actor_id) if actor_id else rows

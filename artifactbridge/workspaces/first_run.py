@@ -5,6 +5,7 @@ from django.db import transaction
 from artifactbridge.workspaces import links, members
 from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.models import Link, Member, Purpose
+from artifactbridge.workspaces.passwords import checked_password
 from artifactbridge.workspaces.signals import first_admin_created
 
 
@@ -37,11 +38,12 @@ def create_first_admin(
     links.use(find_setup(secret))
     rivals.delete()
     member = members.add_member(
+        via="setup",
         workspace=members.create_workspace(workspace_name),
         email=email,
         name=name,
         is_admin=True,
-        password=password,
+        password=checked_password(password),
     )
     answers = first_admin_created.send(Member, member=member)
     return member, next((str(url) for _, url in answers if url), "/")

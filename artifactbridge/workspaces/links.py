@@ -3,7 +3,7 @@
 import secrets
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from artifactbridge.core.errors import NotFound
@@ -42,6 +42,8 @@ def issue(
 
 def live(purpose: Purpose) -> QuerySet[Link]:
     links = Link.objects.filter(purpose=purpose, expires_at__gt=timezone.now())
+    # A link has no more authority than its issuer has now.
+    links = links.filter(Q(issuer=None) | Q(issuer__is_admin=True, issuer__removed_at=None))
     return links.select_related("issuer__workspace", "issuer__user")
 
 

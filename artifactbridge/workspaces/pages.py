@@ -7,6 +7,7 @@ from typing import Any, Concatenate
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import render
 
 from artifactbridge.core.errors import Forbidden, NotFound
 from artifactbridge.workspaces.access import current_members, require_admin
@@ -15,6 +16,11 @@ from artifactbridge.workspaces.models import Member
 Page = Callable[Concatenate[HttpRequest, Member, ...], HttpResponseBase]
 View = Callable[..., HttpResponseBase]
 CURRENT_MEMBER = "member_id"
+WORKSPACE_PIN = "X-ArtifactBridge-Workspace"
+
+
+def switch_to(request: HttpRequest, member: Member) -> None:
+    request.session[CURRENT_MEMBER] = str(member.pk)
 
 
 def member_page(page: Page) -> View:
@@ -26,9 +32,14 @@ def member_page(page: Page) -> View:
     @wraps(page)
     def view(request: HttpRequest, /, **kwargs: Any) -> HttpResponseBase:
         memberships = list(current_members().filter(user=request.user.pk).order_by("created_at"))
-        if not memberships:
-            raise Forbidden("You are not in any workspace. Ask an admin for an invitation.")
         current = request.session.get(CURRENT_MEMBER)
+        if pin := request.headers.get(WORKSPACE_PIN):
+            # An open page keeps acting in its own workspace after another tab has switched.
+            current = next((str(m.pk) for m in memberships if str(m.workspace_id) == pin), None)
+            if current is None:
+                raise Forbidden("You are no longer a member of this workspace.")
+        if not memberships:
+            return render(request, "workspaces/no_workspace.html", status=403)
         first, *others = sorted(memberships, key=lambda member: str(member.pk) != current)
 
         def show(member: Member) -> HttpResponseBase:
@@ -45,7 +56,7 @@ def member_page(page: Page) -> View:
                 except NotFound:
                     continue
                 if request.headers.get("Sec-Fetch-Dest", "document") == "document":
-                    request.session[CURRENT_MEMBER] = str(member.pk)
+                    switch_to(request, member)
                 return response
             vars(request)["member"] = first
             raise

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
-from artifactbridge.core.errors import Forbidden, Unauthorized
+from artifactbridge.core.errors import Forbidden, Invalid, Unauthorized
 from artifactbridge.core.secrets import hash_token, new_token
 from artifactbridge.core.text import checked_line
 from artifactbridge.workspaces import audit
-from artifactbridge.workspaces.access import require_admin
+from artifactbridge.workspaces.access import locked_member, require_admin
+from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import ApiToken, Member, Scope
 
 LAST_USED_PRECISION = timedelta(minutes=1)
@@ -22,22 +24,44 @@ def full_scopes(member: Member) -> list[str]:
 
 @transaction.atomic
 def create_token(
-    *, member: Member, name: str, scopes: Iterable[str], expires_at: datetime | None = None
+    *,
+    member: Member,
+    name: str,
+    scopes: Iterable[str],
+    expires_at: datetime | None = None,
+    replace: bool = False,
 ) -> tuple[ApiToken, str]:
-    """Returns the row and the token itself, which is never available again."""
+    """Returns the row and the token itself, which is never available again.
+
+    With `replace`, the member's earlier tokens of this name stop working.
+    """
+    name = checked_line(name, "The token's name", limit=100)
     wanted = set(scopes)
+    if not wanted or not wanted <= set(Scope.values):
+        raise Invalid("Choose one or more of the scopes read, write and admin.")
+    # Locked, so that neither a removal nor a replacement can miss this token.
+    member = locked_member(member)
+    if replace:
+        for earlier in member.api_tokens.filter(name=name):
+            revoke_token(member=member, token_id=earlier.pk)
     if Scope.ADMIN in wanted:
         require_admin(member)
     secret = new_token("afb")
     token = ApiToken.objects.create(
         member=member,
-        name=checked_line(name, "The token's name", limit=100),
+        name=name,
         token_hash=hash_token(secret),
         scopes=[scope for scope in Scope.values if scope in wanted],
         expires_at=expires_at,
     )
     audit.record(member, "token.created", token_id=token.pk, scopes=" ".join(token.scopes))
     return token, secret
+
+
+@transaction.atomic
+def revoke_token(*, member: Member, token_id: UUID) -> None:
+    found(member.api_tokens.all(), "token", pk=token_id).delete()
+    audit.record(member, "token.revoked", token_id=token_id)
 
 
 def authenticate(authorization: str, workspace_pin: str | None = None) -> ApiToken:

@@ -1,0 +1,1 @@
+"""The Inbox page, and the Settings pages for what it sends out."""

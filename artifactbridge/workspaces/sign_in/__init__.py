@@ -1,0 +1,1 @@
+"""Getting in: passwords, one-time links and single sign-on."""

@@ -1,0 +1,1 @@
+"""The Settings pages for people and workspaces."""
