@@ -33,10 +33,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         super().login(request, user)
         audit.record_for_account(user, "account.signed_in")
 
-    def add_message(self, request: HttpRequest, level: int, template: str, *args: Any) -> None:
+    def add_message(
+        self, request: HttpRequest, level: int, template: str, *args: Any, **kwargs: Any
+    ) -> None:
         # Signing in and out speak for themselves.
         if not template.startswith("account/messages/logged_"):
-            super().add_message(request, level, template, *args)
+            super().add_message(request, level, template, *args, **kwargs)
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Someone who has only single sign-on has nothing here to be asked for."""
