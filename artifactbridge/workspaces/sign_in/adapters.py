@@ -34,7 +34,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         audit.record_for_account(user, "account.signed_in")
 
     def add_message(
-        self, request: HttpRequest, level: int, template: str, *args: Any, **kwargs: Any
+        self, request: HttpRequest, level: int, template: str = "", *args: Any, **kwargs: Any
     ) -> None:
         # Signing in and out speak for themselves.
         if not template.startswith("account/messages/logged_"):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.artifactbridge.workspaces.helpers import NEW_PASSWORD, PASSWORD
 from tests.artifactbridge.workspaces.provider import CLIENT_ID, CLIENT_SECRET, Provider
-from tests.processes import Server, eventually
+from tests.processes import Server
 
 
 @pytest.fixture
@@ -53,9 +53,8 @@ def test_first_admin_invitation_reset_and_single_sign_on(installation, provider,
         new_page(base_url=installation.url, ignore_https_errors=True) for _ in range(3)
     )
 
-    admin.goto(
-        eventually(lambda: re.search(r"http\S+/setup/[\w-]+", installation.log.read_text()))[0]
-    )
+    new_link = "from artifactbridge.workspaces.first_run import setup_link; print(setup_link())"
+    admin.goto(installation.run("manage", "shell", "-v0", "-c", new_link).strip())
     submit(
         admin,
         "Create and sign in",
