@@ -1,8 +1,11 @@
 """Writing to a Room's ordered log. The caller holds the Room's lock."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
+
+from django.db.models import F, OuterRef, Subquery
 
 from artifactbridge.core import live
 from artifactbridge.workspaces.models import Member
@@ -60,3 +63,14 @@ def mark_changed(room: Room, event_id: UUID | None = None) -> None:
     if event_id:
         Event.objects.filter(pk=event_id).update(change=room.last_change)
     live.announce(room.pk)
+
+
+def lock_and_mark_changed(room_ids: Collection[UUID], event_ids: Collection[UUID]) -> None:
+    """`mark_changed` for many Rooms at once. Events of one Room share their change number."""
+    rooms = Room.objects.filter(pk__in=room_ids)
+    list(rooms.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    rooms.update(last_change=F("last_change") + 1)
+    latest = Room.objects.filter(pk=OuterRef("room")).values("last_change")
+    Event.objects.filter(pk__in=event_ids).update(change=Subquery(latest))
+    for room_id in room_ids:
+        live.announce(room_id)

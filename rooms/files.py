@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.core.links import public_url
 from artifactbridge.workspaces.audiences import found, open_to
 from artifactbridge.workspaces.models import Member
 from rooms.access import access_open_room
@@ -80,10 +81,11 @@ def upload_image(*, member: Member, room_id: UUID, image: CheckedImage) -> File:
 
 
 def markdown_for(file: File) -> str:
+    url = public_url(file.get_absolute_url())
     if file.image_type:
-        return f"![image]({file.get_absolute_url()})"
+        return f"![image]({url})"
     label = re.sub(r"([^\w .-])", r"\\\1", " ".join(file.name.split())) or "file"
-    return f"[{label}]({file.get_absolute_url()})"
+    return f"[{label}]({url})"
 
 
 def access_file(member: Member, file_id: UUID) -> File:

@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 from django.db import transaction
 from django.utils import timezone
 
+from artifactbridge.core.logs import logging_as
 from artifactbridge.core.queue import ring
 from artifactbridge.core.threads import DATABASE_DOWN
 from delegations.executors import budget, health
@@ -62,7 +63,8 @@ def call_for(delegation: Delegation) -> Call:
 
 
 def send(executor: Executor, call: Call) -> None:
-    holder.hold(call, Line(executor, executor.connection).send(call))
+    with logging_as(delegation_id=call.delegation_id):
+        holder.hold(call, Line(executor, executor.connection).send(call))
 
 
 async def until_stored(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,13 +1,16 @@
 """The one writer of a delegation's state, with everything that must commit alongside it."""
 
+import logging
 from dataclasses import asdict, fields
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
+from artifactbridge.core.logs import logging_as
 from artifactbridge.workspaces.models import Member
 from delegations.executors.observations import Seen, Source
 from delegations.lifecycle import announcements, queue, tokens
@@ -18,6 +21,8 @@ from delegations.lifecycle.states import FINAL, IN_FLIGHT, State, Stop
 from rooms.access import lock_room
 from rooms.events import mark_changed
 from rooms.models import Room
+
+logger = logging.getLogger(__name__)
 
 FIRST_CHECK = timedelta(seconds=1)
 DOUBTS = {Seen.OUTCOME_UNKNOWN, Seen.UNREACHABLE, Seen.NOT_FOUND}
@@ -76,12 +81,18 @@ def apply(
             evidence=evidence_for(cause, actor),
         )
         mark_changed(delegation.room, delegation.card_id)
+        transaction.on_commit(partial(_log, delegation.pk, after))
     for name, value in changes.items():
         setattr(delegation, name, value)
     delegation.save(update_fields=list(changes))
     if after.state == State.QUEUED or (after.stop == Stop.REQUESTED and "stop" in changes):
         queue.wake(delegation)
     return True
+
+
+def _log(delegation_id: UUID, status: Status) -> None:
+    with logging_as(delegation_id=delegation_id):
+        logger.info("The task is now %s", " ".join(filter(None, [status.state, status.note])))
 
 
 def _refusal_code(status: Status) -> str:

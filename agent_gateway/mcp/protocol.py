@@ -1,0 +1,113 @@
+"""MCP over JSON-RPC, without sessions, streaming or batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Generic
+
+import msgspec
+
+from agent_gateway.mcp.tools import Caller, Json, Tool
+from artifactbridge.core.errors import Refusal
+
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+
+Headers = Mapping[bytes, bytes]
+encode = msgspec.json.Encoder(enc_hook=str).encode
+
+
+class Params(msgspec.Struct, rename="camel"):
+    protocol_version: str = ""
+    name: str = ""
+    arguments: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+class Request(msgspec.Struct):
+    method: str
+    id: int | str | msgspec.UnsetType | None = msgspec.UNSET
+    params: Params | None = None
+
+
+class RpcError(Exception):
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.error = {"code": code, "message": message}
+
+
+_decode_request = msgspec.json.Decoder(Request).decode
+
+
+class Endpoint(ABC, Generic[Caller]):
+    """Subclasses say who is calling and which tools they have. All of it runs on a thread."""
+
+    name: str
+    version: str
+    max_body_bytes: int
+
+    @abstractmethod
+    def authenticate(self, headers: Headers, method: str) -> Caller:
+        """Runs for every request, whatever its body. Raises a Refusal."""
+
+    @abstractmethod
+    def tools_for(self, caller: Caller) -> Mapping[str, Tool[Caller]]: ...
+
+    def call_tool(self, caller: Caller, tool: Tool[Caller], arguments: msgspec.Raw) -> Json:
+        return tool.run(caller, tool.parse(arguments))
+
+    def describe_refusal(self, caller: Caller, refusal: Refusal) -> Json:
+        """Some clients drop `isError`, so the text itself carries a string `error`."""
+        return {"error": refusal.code, "message": refusal.message}
+
+    def handle(self, headers: Headers, body: bytes) -> tuple[int, bytes]:
+        try:
+            request = _decode_request(body)
+        except (ValueError, RecursionError) as error:
+            self.authenticate(headers, "")
+            code = INVALID_REQUEST if isinstance(error, msgspec.ValidationError) else PARSE_ERROR
+            complaint = RpcError(code, f"Send one JSON-RPC request: {str(error)[:200]}")
+            return 400, encode({"jsonrpc": "2.0", "id": None, "error": complaint.error})
+        caller = self.authenticate(headers, request.method)
+        if request.id is msgspec.UNSET:
+            return 202, b""
+        try:
+            outcome = {"result": self.answer(caller, request.method, request.params or Params())}
+        except RpcError as refused:
+            outcome = {"error": refused.error}
+        return 200, encode({"jsonrpc": "2.0", "id": request.id, **outcome})
+
+    def answer(self, caller: Caller, method: str, params: Params) -> Any:
+        match method:
+            case "initialize":
+                offered = params.protocol_version
+                return {
+                    "protocolVersion": offered
+                    if offered in HANDSHAKE_VERSIONS
+                    else HANDSHAKE_VERSIONS[0],
+                    "capabilities": {"tools": {}},
+                    "serverInfo": {"name": self.name, "version": self.version},
+                }
+            case "tools/call":
+                return self._tool_result(caller, params)
+            case "tools/list":
+                return {"tools": [tool.listing for tool in self.tools_for(caller).values()]}
+            case "ping":
+                return {}
+        raise RpcError(METHOD_NOT_FOUND, f"Method not found: {method[:100]}")
+
+    def _tool_result(self, caller: Caller, params: Params) -> Json:
+        tool = self.tools_for(caller).get(params.name)
+        if tool is None:
+            raise RpcError(INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
+        try:
+            answer, is_error = self.call_tool(caller, tool, params.arguments), False
+        except Refusal as refusal:
+            answer, is_error = self.describe_refusal(caller, refusal), True
+        return {"content": [{"type": "text", "text": encode(answer).decode()}], "isError": is_error}
+
+
+def bearer_of(headers: Headers) -> str:
+    scheme, _, token = headers.get(b"authorization", b"").decode("latin-1").strip().partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""

@@ -1,0 +1,1 @@
+"""The tools of a delegated task, at /mcp/agent-gateway."""

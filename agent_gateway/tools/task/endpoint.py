@@ -1,0 +1,108 @@
+"""The boundary: every request is checked against the database before any tool runs."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from agent_gateway.mcp.protocol import Endpoint, Headers, bearer_of, encode
+from agent_gateway.mcp.tools import Json, Tool
+from agent_gateway.tools.task import catalogue
+from agent_gateway.tools.task.base import Arguments, TaskTool
+from artifactbridge.core.bodies import DOCUMENT_LIMIT
+from artifactbridge.core.errors import Forbidden, Refusal, Unauthorized
+from artifactbridge.core.logs import logging_as
+from artifactbridge.core.signals import tool_call_served
+from artifactbridge.core.text import iso_time, scrubbed
+from delegations.lifecycle import activity, tokens
+from delegations.lifecycle.activity import ToolCall
+from delegations.lifecycle.authority import Authority, identify
+
+TOKEN_HEADER = b"x-artifactbridge-delegation-token"
+# Content lives in the Room or the library, where it can be erased; the timeline keeps no copy.
+CONTENT_ARGUMENTS = {"body", "content_md", "proposed_md", "data_base64"}
+
+
+def _admit(headers: Headers, *, may_be_expired: bool) -> Authority:
+    try:
+        authority = identify(bearer_of(headers), headers.get(TOKEN_HEADER, b"").decode("latin-1"))
+    except Unauthorized as unknown:
+        tool_call_served.send(None, seconds=0, tool="", code=unknown.code)
+        raise
+    if refusal := authority.refusal(may_be_expired=may_be_expired):
+        activity.record_refusal(ToolCall(authority, "request", "Refused a call"), refusal)
+        tool_call_served.send(None, seconds=0, tool="", code=refusal.code)
+        raise refusal
+    activity.note_token_use(authority)
+    return authority
+
+
+def renew(headers: Headers, body: bytes) -> tuple[int, bytes]:
+    if bearer_of(headers).startswith("dlc_"):
+        raise Unauthorized("A pooled task renews its credential through bootstrap.")
+    authority = _admit(headers, may_be_expired=True)
+    renewal = {
+        "delegationId": authority.delegation_id,
+        "executionGeneration": authority.standing.generation,
+        "expiresAt": iso_time(tokens.extend(authority.token_hash)),
+    }
+    return 200, encode(renewal)
+
+
+class Gateway(Endpoint[Authority]):
+    name = "artifactbridge-agent-gateway"
+    version = "2"
+    max_body_bytes = DOCUMENT_LIMIT
+
+    def authenticate(self, headers: Headers, method: str) -> Authority:
+        # The plugin lists tools after its call. Were that to expire, it would repeat the write.
+        return _admit(headers, may_be_expired=method == "tools/list")
+
+    def tools_for(self, caller: Authority) -> Mapping[str, Tool[Authority]]:
+        return (
+            catalogue.EVERY_TOOL if caller.standing.has_space else catalogue.TOOLS_WITHOUT_A_SPACE
+        )
+
+    def call_tool(self, caller: Authority, tool: Tool[Authority], arguments: msgspec.Raw) -> Json:
+        assert isinstance(tool, TaskTool)
+        call, began, code = ToolCall(caller, tool.name, tool.label), time.perf_counter(), ""
+        try:
+            with logging_as(delegation_id=caller.delegation_id):
+                answer = self._run(call, tool, tool.parse(arguments))
+        except Refusal as refusal:
+            call.label, code = f"Refused {tool.name.removeprefix('artifactbridge_')}", refusal.code
+            activity.record_refusal(call, refusal)
+            raise
+        finally:
+            seconds = time.perf_counter() - began
+            tool_call_served.send(None, seconds=seconds, tool=tool.name, code=code)
+        if tool.read_only or answer.get("replayed"):
+            activity.record_read(call)
+        if tool.is_space_tool:
+            return answer
+        return {"ok": True, "delegation_id": caller.delegation_id, **answer}
+
+    def describe_refusal(self, caller: Authority, refusal: Refusal) -> Json:
+        return super().describe_refusal(caller, refusal) | {"delegation_id": caller.delegation_id}
+
+    def _run(self, call: ToolCall, tool: TaskTool, arguments: Arguments) -> Json:
+        call.arguments = _for_the_timeline(arguments)
+        standing = call.authority.standing
+        if not _names(arguments.delegation_id, standing.delegation_id):
+            raise Forbidden("This token is for another task.", code="delegation_mismatch")
+        if not _names(arguments.room_id, standing.room_id):
+            raise Forbidden("This task can act only in its own Room.", code="room_out_of_scope")
+        return tool.run(call, arguments)
+
+
+def _names(given: str | None, own: object) -> bool:
+    return not given or given.strip().lower() == str(own)
+
+
+def _for_the_timeline(arguments: Arguments) -> dict[str, Any]:
+    return {
+        name: value if isinstance(value, int) else scrubbed(str(value))[:200]
+        for name, value in msgspec.structs.asdict(arguments).items()
+        if value is not None and name not in CONTENT_ARGUMENTS
+    }
