@@ -4,23 +4,24 @@ from artifactbridge.core.errors import Forbidden, NotFound
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member, Workspace
 from spaces.catalog.models import Skill, Space
+from spaces.library.access import may_manage
 
 
-def access_space(member: Member, space_id: UUID, *, lock: bool = False) -> Space:
+def access_space(member: Member, space_id: UUID) -> Space:
     """Deleted, hidden and switched off all give the same answer."""
-    spaces = Space.objects.visible_to(member)
-    if lock:
-        spaces = spaces.select_for_update(of=["self"], no_key=True)
-    return found(spaces, "Space", pk=space_id)
+    return found(Space.objects.visible_to(member), "Space", pk=space_id)
 
 
 def access_skill(member: Member, slug: str) -> Skill:
+    skills = Skill.objects.visible_to(member).select_related("document")
     try:
-        return found(
-            Skill.objects.visible_to(member).select_related("document"), "skill", slug=slug
-        )
+        return found(skills, "skill", slug=slug)
     except NotFound as missing:
         raise NotFound(missing.message, code="skill_not_found") from None
+
+
+def may_change_skill(member: Member, skill: Skill) -> bool:
+    return skill.registered_by_id == member.pk or may_manage(member, skill.document)
 
 
 def require_spaces(member: Member) -> None:

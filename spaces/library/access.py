@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from artifactbridge.core.errors import Forbidden
 from artifactbridge.workspaces.audiences import found, members_of
 from artifactbridge.workspaces.models import Member
-from spaces.library.models import Document, Folder, Owned, Proposal
+from spaces.library.models import Document, Folder, Owned, Proposal, Version
 
 
 def access_document(member: Member, document_id: UUID, *, lock: bool = False) -> Document:
@@ -17,9 +17,17 @@ def access_document(member: Member, document_id: UUID, *, lock: bool = False) ->
     return found(documents, "document", pk=document_id)
 
 
-def access_folder(member: Member, folder_id: UUID) -> Folder:
+def access_version(document: Document, **lookup: object) -> Version:
+    """A version, by `pk` or `number`, of a document that the caller has opened."""
+    return found(document.versions.all(), "version", **lookup)
+
+
+def access_folder(member: Member, folder_id: UUID, *, lock: bool = False) -> Folder:
     """Whoever can open a folder may file into it."""
-    return found(Folder.objects.visible_to(member), "folder", pk=folder_id)
+    folders = Folder.objects.visible_to(member)
+    if lock:
+        folders = folders.select_for_update(of=["self"], no_key=True)
+    return found(folders, "folder", pk=folder_id)
 
 
 def access_proposal(member: Member, proposal_id: UUID) -> Proposal:
