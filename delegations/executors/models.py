@@ -52,6 +52,8 @@ class Executor(Record):
     last_contact_at = models.DateTimeField(null=True, blank=True)
     # The doctor's last findings.
     diagnosis = models.JSONField(default=dict)
+    # When a runner's proof is next checked, or a Fleet receiver's handshake next sent.
+    check_at = models.DateTimeField(null=True, blank=True, db_index=True)
 
     # A cloud runner takes tasks while both of these name its current connection.
     proven_revision = models.PositiveBigIntegerField(null=True, blank=True)
@@ -62,6 +64,17 @@ class Executor(Record):
 
     # A Fleet receiver's answer to the handshake, which comes before any real task.
     handshake = models.JSONField(default=dict)
+
+    def get_absolute_url(self) -> str:
+        return f"/settings/executors/{self.pk}"
+
+    @property
+    def is_proven(self) -> bool:
+        return self.proven_revision == self.connection.revision
+
+    @property
+    def has_consent(self) -> bool:
+        return self.consented_revision == self.connection.revision
 
 
 class Agent(Record):
@@ -93,6 +106,9 @@ class Agent(Record):
                 condition=Q(executor=None) ^ Q(space=None), name="dedicated_or_pooled"
             ),
         ]
+
+    def get_absolute_url(self) -> str:
+        return f"/agents/{self.pk}"
 
     @property
     def kind(self) -> str:

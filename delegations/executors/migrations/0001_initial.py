@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                 ("retry_at", models.DateTimeField(blank=True, null=True)),
                 ("last_contact_at", models.DateTimeField(blank=True, null=True)),
                 ("diagnosis", models.JSONField(default=dict)),
+                ("check_at", models.DateTimeField(blank=True, db_index=True, null=True)),
                 ("proven_revision", models.PositiveBigIntegerField(blank=True, null=True)),
                 ("consented_revision", models.PositiveBigIntegerField(blank=True, null=True)),
                 ("proof", models.JSONField(default=dict)),

@@ -1,0 +1,1 @@
+"""A2A Fleet receivers: coding CLIs that send a receipt now and their reply later."""
