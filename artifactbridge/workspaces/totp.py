@@ -18,10 +18,6 @@ class TotpAdapter(DefaultMFAAdapter):  # type: ignore[misc]
     def decrypt(self, encrypted_text: str) -> str:
         return cipher().decrypt(encrypted_text).decode()
 
-    def send_notification_mail(self, template: str, user: User) -> None:
-        """allauth's notice of each change goes to the audit log."""
-        audit.record_for_account(user, f"account.{template.rpartition('/')[2]}")
-
 
 def is_on(user: User) -> bool:
     return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())

@@ -40,6 +40,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if not template.startswith("account/messages/logged_"):
             super().add_message(request, level, template, *args, **kwargs)
 
+    def send_notification_mail(self, template: str, user: User, *args: Any, **kwargs: Any) -> None:
+        """allauth's notice of a changed second factor goes to the audit log instead."""
+        if template.startswith("mfa/"):
+            audit.record_for_account(user, f"account.{template.rpartition('/')[2]}")
+
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Someone who has only single sign-on has nothing here to be asked for."""
         return bool(self.get_reauthentication_methods(self.request.user))

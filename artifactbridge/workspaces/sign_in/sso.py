@@ -2,6 +2,7 @@
 
 import logging
 import os
+from functools import partial
 from typing import Any
 
 from allauth.account.utils import get_next_redirect_url
@@ -71,7 +72,9 @@ def is_connected(user: User) -> bool:
 class SsoAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def get_requests_session(self) -> Any:
         session = super().get_requests_session()
-        session.verify = os.environ.get("SSL_CERT_FILE") or True
+        if roots := os.environ.get("SSL_CERT_FILE"):
+            # On each request: REQUESTS_CA_BUNDLE would override the session's own setting.
+            session.request = partial(session.request, verify=roots)
         return session
 
     def on_authentication_error(

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.artifactbridge.workspaces.helpers import NEW_PASSWORD, PASSWORD
 from tests.artifactbridge.workspaces.provider import CLIENT_ID, CLIENT_SECRET, Provider
-from tests.processes import Server
+from tests.processes import Server, eventually
 
 
 @pytest.fixture
@@ -53,8 +53,8 @@ def test_first_admin_invitation_reset_and_single_sign_on(installation, provider,
         new_page(base_url=installation.url, ignore_https_errors=True) for _ in range(3)
     )
 
-    new_link = "from artifactbridge.workspaces.first_run import setup_link; print(setup_link())"
-    admin.goto(installation.run("manage", "shell", "-v0", "-c", new_link).strip())
+    printed = eventually(lambda: re.search(r"http\S+/setup/[\w-]+", installation.log.read_text()))
+    admin.goto(printed.group())
     submit(
         admin,
         "Create and sign in",
@@ -89,13 +89,3 @@ def test_first_admin_invitation_reset_and_single_sign_on(installation, provider,
     stored = b"".join(path.read_bytes() for path in installation.data_dir.glob("*.sqlite3*"))
     for secret in (PASSWORD, CLIENT_SECRET, invitation[-43:], reset[-43:]):
         assert secret.encode() not in stored + installation.log.read_bytes()
-
-
-def test_wrong_attempts_count_across_processes(server, client):
-    form = {"login": "locked@example.com", "password": "wrong"}
-    for _ in range(5):
-        assert "the password is wrong" in client.post("/accounts/login/", form).text
-    with httpx.Client(base_url=server.url) as browser:
-        browser.get("/accounts/login/")
-        form["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
-        assert "Too many wrong attempts" in browser.post("/accounts/login/", data=form).text

@@ -3,6 +3,7 @@
 import base64
 import time
 
+import httpx
 import pytest
 from allauth.mfa.models import Authenticator
 from cryptography.fernet import Fernet
@@ -122,3 +123,13 @@ def test_codes_survive_a_change_of_key(member, totp_secret, settings, request):
         browser = sign_in(member.user.email)
         browser.post(CHECK, {"code": code})
         assert who(browser)
+
+
+def test_wrong_attempts_count_across_processes(server, client):
+    form = {"login": "locked@example.com", "password": "wrong"}
+    for _ in range(5):
+        assert "the password is wrong" in client.post("/accounts/login/", form).text
+    with httpx.Client(base_url=server.url) as browser:
+        browser.get("/accounts/login/")
+        form["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
+        assert "Too many wrong attempts" in browser.post("/accounts/login/", data=form).text
