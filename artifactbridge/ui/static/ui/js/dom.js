@@ -33,3 +33,45 @@ export function element(tag, properties = {}, ...children) {
   made.append(...children);
   return made;
 }
+
+/** The elements of some HTML from our own server. */
+export const parse = (html) => [...element("template", { innerHTML: html }).content.children];
+
+export function debounced(work, delay) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, delay);
+  };
+}
+
+const keyOf = (node) => [node.nodeName, node.id, node.dataset?.key, node.dataset?.post, node.dateTime].join();
+
+/** Makes `node` look like `wanted`, keeping what it can: focus, selection and open folds survive. */
+export function morph(node, wanted) {
+  if (!(node instanceof Element)) {
+    if (node.data !== wanted.data) node.data = wanted.data;
+    return;
+  }
+  if (node.matches("time, .menu")) return;
+  for (const { name } of [...node.attributes]) {
+    if (name !== "open" && !wanted.hasAttribute(name)) node.removeAttribute(name);
+  }
+  for (const { name, value } of wanted.attributes) {
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  }
+  const spare = [...node.childNodes];
+  const children = [...wanted.childNodes].map((child) => {
+    const index = spare.findIndex((old) => keyOf(old) === keyOf(child));
+    if (index < 0) return child;
+    const [kept] = spare.splice(index, 1);
+    morph(kept, child);
+    return kept;
+  });
+  for (const old of spare) old.remove();
+  const focused = document.activeElement;
+  children.forEach((child, index) => {
+    if (node.childNodes[index] !== child) node.insertBefore(child, node.childNodes[index] ?? null);
+  });
+  if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
+}

@@ -1,5 +1,5 @@
 // Every request to our server: its CSRF token, its confirmation and how a refusal shows.
-import { element } from "./dom.js";
+import { element, on } from "./dom.js";
 import { toast } from "./feedback.js";
 import { confirmed } from "./overlays.js";
 
@@ -68,4 +68,21 @@ document.addEventListener("htmx:confirm", async (event) => {
   event.preventDefault();
   const button = elt.querySelector("button:not([type=button])") ?? elt;
   if (await confirmed(question, button.textContent.trim() || button.ariaLabel || undefined)) issueRequest(true);
+});
+
+// For markup that is rendered once for many readers, and so can hold no form with a token.
+on("click", "[data-post]", async (button) => {
+  const { post, confirm, done } = button.dataset;
+  if (button.ariaBusy) return;
+  if (confirm && !(await confirmed(confirm, button.textContent.trim() || button.ariaLabel))) return;
+  button.ariaBusy = "true";
+  try {
+    const next = (await request(post, new FormData())).headers.get("HX-Redirect");
+    if (next) location.assign(next);
+    else if (done) toast(done);
+  } catch (error) {
+    toast(error.message, "error");
+  } finally {
+    button.ariaBusy = null;
+  }
 });

@@ -1,0 +1,16 @@
+import { on } from "/static/ui/js/dom.js";
+import { searchDialog } from "./listbox.js";
+import { me } from "./live.js";
+
+const dialog = document.getElementById("palette");
+const search = searchDialog(dialog);
+const open = () => search(`/jump/${me}`);
+
+on("click", "[data-palette]", open);
+on("click", "#palette a", () => dialog.close());
+document.addEventListener("keydown", (event) => {
+  if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey) return;
+  event.preventDefault();
+  if (dialog.open) dialog.close();
+  else open();
+});
