@@ -121,15 +121,18 @@ function markUnreadFrom(event) {
   return line;
 }
 
-export function goToLatest() {
-  if (!edges.after.hidden) return location.assign(`${room.dataset.url}?at=end`);
+/** From far back in history this loads the page again, once `sending` is done. */
+export async function goToLatest(sending) {
   toBottom();
   track();
+  if (edges.after.hidden) return;
+  await sending;
+  location.assign(`${room.dataset.url}?at=end`);
 }
 
 function start() {
   decorate();
-  const linked = document.getElementById(`e-${room.dataset.at}`) ?? feed.querySelector(":target");
+  const linked = document.getElementById(`event-${room.dataset.at}`) ?? feed.querySelector(":target");
   const unread = readSeq && events().find((event) => seqOf(event) > readSeq && event.dataset.author !== me);
   const line = unread && markUnreadFrom(unread);
   toBottom();
@@ -151,7 +154,7 @@ scroller.addEventListener("scroll", () => {
   track();
 });
 document.addEventListener("visibilitychange", track);
-latest.addEventListener("click", goToLatest);
+latest.addEventListener("click", () => goToLatest());
 const resized = new ResizeObserver(() => {
   if (pinned) toBottom();
   height = scroller.scrollHeight - scroller.clientHeight;

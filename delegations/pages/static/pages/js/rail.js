@@ -22,11 +22,20 @@ function refreshSoon() {
   timer ??= setTimeout(refresh, 300 + Math.random() * 1200);
 }
 
-onLive("activity", ({ member, room, seq, title, closed }) => {
-  if (member !== me) return;
-  const link = document.getElementById(`rail-${room}`);
-  if (!link || closed) return (link || !closed) && refreshSoon();
+function addLink(room) {
+  const link = document.getElementById("rail-link").content.firstElementChild.cloneNode(true);
+  Object.assign(link, { id: `rail-${room}`, href: `/rooms/${room}` });
+  document.querySelector("#rail-rooms .nav-heading").after(link);
+  return link;
+}
+
+onLive("activity", ({ workspace, room, seq, title, closed, private: isPrivate }) => {
+  if (workspace !== document.getElementById("rail-rooms").dataset.workspace) return;
+  const known = document.getElementById(`rail-${room}`);
+  if (closed) return known?.ariaCurrent || known?.remove();
+  const link = known ?? addLink(room);
   link.querySelector("bdi").textContent = title;
+  link.classList.toggle("private", isPrivate);
   if (!link.ariaCurrent && seq > Number(link.dataset.read)) link.classList.add("unread");
 });
 onLive("inbox", ({ member }) => member === me && refreshSoon());
