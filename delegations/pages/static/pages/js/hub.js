@@ -28,8 +28,7 @@ function expectNews() {
 function address() {
   const query = new URLSearchParams();
   const cursors = new Map();
-  for (const { member, room, cursor } of tabs.values()) {
-    if (!query.has("member", member)) query.append("member", member);
+  for (const { room, cursor } of tabs.values()) {
     if (room) cursors.set(room, Math.min(cursor, cursors.get(room) ?? cursor));
   }
   for (const [room, cursor] of cursors) query.append("room", `${room}:${cursor}`);
@@ -52,6 +51,10 @@ function connect() {
 
 function receive(update) {
   if (update.type === "online") failures = 0;
+  if (update.type === "signed-out") {
+    stream.close();
+    connectAfter(5000);
+  }
   expectNews();
   for (const [port, tab] of tabs) {
     if (tab.room && tab.room === update.room) {

@@ -1,7 +1,7 @@
 // This tab's end of the stream. Updates arrive as "live:<type>" events on the document.
 const followed = document.querySelector("[data-live-room]")?.dataset;
 export const me = document.getElementById("rail-rooms").dataset.member;
-const tab = { member: me, room: followed?.liveRoom, cursor: Number(followed?.cursor) };
+const tab = { room: followed?.liveRoom, cursor: Number(followed?.cursor) };
 
 async function openPort() {
   const url = new URL("hub.js", import.meta.url);

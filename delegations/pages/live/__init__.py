@@ -1,0 +1,1 @@
+"""Live updates: one stream for each browser, outside Django's request cycle."""

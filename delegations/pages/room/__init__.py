@@ -1,0 +1,1 @@
+"""The Rooms list and the Room page."""
