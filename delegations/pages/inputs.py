@@ -1,7 +1,9 @@
 """Reading forms and query strings. Bad input is a refusal that names its field."""
 
+import re
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import QueryDict
 
 from artifactbridge.core.errors import Invalid
@@ -29,3 +31,10 @@ def number_in(fields: QueryDict, name: str) -> int | None:
 
 def query_in(fields: QueryDict) -> str:
     return " ".join(fields.get("q", "").replace("\0", " ").split())[:200]
+
+
+def containing(field: str, text: str) -> Q:
+    """SQLite's `icontains` ignores case only in ASCII."""
+    if text.isascii():
+        return Q(**{f"{field}__icontains": text})
+    return Q(**{f"{field}__iregex": re.escape(text)})

@@ -1,0 +1,1 @@
+"""Ctrl-K: jumping to places, and searching messages."""

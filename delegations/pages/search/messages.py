@@ -1,0 +1,83 @@
+"""Full-text search over what was said in Rooms. Indexing follows each write, never delays it."""
+
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
+
+from artifactbridge.workspaces.models import Member
+from delegations.pages.models import IndexedEvent, IndexedRoom
+from rooms.access import lock_room
+from rooms.models import Event, Room
+from spaces.library.text import terms
+
+EVENTS_A_BATCH = 200
+MAX_INDEXED_CHARACTERS = 50_000
+
+_INSERT = {
+    "sqlite": "INSERT OR REPLACE INTO pages_terms (rowid, terms) VALUES (%s, %s)",
+    "postgresql": "INSERT INTO pages_terms VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))"
+    " ON CONFLICT (rowid) DO UPDATE SET terms = excluded.terms",
+}
+# The condition, then how its query quotes a word and joins two.
+_MATCH = {
+    "sqlite": ("hit.terms MATCH %s", '"', " AND "),
+    "postgresql": ("hit.terms @@ %s::tsquery", "'", " & "),
+}
+_SEARCH = """
+    SELECT event.id FROM pages_terms hit
+    CROSS JOIN pages_indexedevent entry CROSS JOIN rooms_event event
+    WHERE {match} AND entry.id = hit.rowid AND event.id = entry.event_id
+        AND event.room_id IN ({rooms})
+    ORDER BY hit.rowid DESC LIMIT %s"""
+
+
+def search_messages(member: Member, query: str, limit: int) -> list[Event]:
+    """The latest events that hold every word, in Rooms that the member can open."""
+    words = terms.words(terms.fold(query), asking=True)
+    if not words:
+        return []
+    match, quote, joint = _MATCH[connection.vendor]
+    rooms, values = Room.objects.visible_to(member).values("pk").query.sql_with_params()
+    wanted = joint.join(quote + word + quote for word in words)
+    with connection.cursor() as cursor:
+        cursor.execute(_SEARCH.format(match=match, rooms=rooms), [wanted, *values, limit])
+        ids = [event_id for (event_id,) in cursor.fetchall()]
+    return list(Event.objects.filter(pk__in=ids).select_related("room").order_by("-created_at"))
+
+
+def rooms_behind() -> QuerySet[Room]:
+    rooms = Room.objects.annotate(indexed_seq=Coalesce("indexed__seq", 0))
+    return rooms.filter(last_seq__gt=F("indexed_seq"))
+
+
+def index_next_events(room_id: UUID, after: int) -> None:
+    batch = Event.objects.filter(room=room_id, seq__gt=after, seq__lte=after + EVENTS_A_BATCH)
+    events = list(batch.order_by("seq").only("seq", "body"))
+    words = {
+        event.pk: " ".join(set(terms.words(terms.fold(event.body[:MAX_INDEXED_CHARACTERS]))))
+        for event in events
+    }
+    with transaction.atomic():
+        # Under the lock, an erasure comes wholly before this or wholly after.
+        lock_room(room_id)
+        progress, _ = IndexedRoom.objects.get_or_create(room_id=room_id, defaults={"seq": 0})
+        if progress.seq != after or not events:
+            return
+        unerased = batch.filter(erased_at=None).values_list("pk", flat=True).order_by("seq")
+        entries = IndexedEvent.objects.bulk_create(
+            IndexedEvent(event_id=event_id) for event_id in unerased if words.get(event_id)
+        )
+        with connection.cursor() as cursor:
+            rows = [(entry.pk, words[entry.event_id]) for entry in entries]
+            cursor.executemany(_INSERT[connection.vendor], rows)
+        progress.seq = events[-1].seq
+        progress.save()
+
+
+def forget(event: Event) -> None:
+    for entry in IndexedEvent.objects.filter(event=event):
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM pages_terms WHERE rowid = %s", [entry.pk])
+        entry.delete()
