@@ -53,7 +53,9 @@ def _render(text: str, breaks: bool) -> str:
     try:
         if len(text) > MAX_CHARACTERS:
             raise TooCostly
-        html = _parser(breaks).render(text, {"deadline": time.thread_time() + MAX_SECONDS})
+        parser = _parser(breaks)
+        seconds = MAX_SECONDS if len(text) > MAX_CACHED else MAX_SECONDS / 4
+        html = parser.render(text, {"deadline": time.thread_time() + seconds})
     except (TooCostly, RecursionError):
         return f'<pre class="as-typed" dir="auto">{escape(text)}</pre>'
     return nh3.clean(html, attributes=ATTRIBUTES, url_schemes={"http", "https", "mailto"})

@@ -21,8 +21,11 @@ class Page(Generic[M]):
     previous_url: str | None
 
 
-def paged(request: HttpRequest, rows: QuerySet[M], ordering: str = "-created_at") -> Page[M]:
+def paged(
+    request: HttpRequest, rows: QuerySet[M], ordering: str = "-created_at", *, size: int = 50
+) -> Page[M]:
     pages = Pages()
+    pages.page_size = size
     found = pages.paginate_queryset(rows, Request(request), SimpleNamespace(ordering=[ordering]))
     links = pages.get_next_link(), pages.get_previous_link()
     return Page(found, *(link and f"?{urlsplit(link).query}" for link in links))

@@ -1,5 +1,4 @@
 from django.db import models
-
 from rooms.models import Event, Room
 
 

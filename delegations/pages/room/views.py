@@ -6,16 +6,17 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
+from rooms.access import access_room, may_manage, rooms_with_read_marks
+from rooms.models import Room
 
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from delegations.lifecycle.states import State
 from delegations.pages.inputs import number_in
 from delegations.pages.room.feed import Feed
-from delegations.pages.task.cards import panel_of, roles_of
+from delegations.pages.task.cards import open_tasks, panel_of, roles_of
 from rooms import actions
-from rooms.access import access_room, may_manage, rooms_with_read_marks
-from rooms.models import Room
 
 WINDOW = 50
 # How much of what came before shows above a linked or first unread message.
@@ -74,3 +75,12 @@ def history(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse
 def mark_read(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse:
     actions.mark_read(member=member, room_id=room_id, seq=number_in(request.POST, "seq") or 0)
     return HttpResponse(status=204)
+
+
+@require_safe
+@member_page
+def queue(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse:
+    """The queued tasks again. Their place and reason change with other Rooms' tasks."""
+    tasks = open_tasks(access_room(member, room_id))
+    cards = [task.card for task in tasks if task.state == State.QUEUED]
+    return JsonResponse({"parts": Feed(cards).render(member, with_panel=True)})

@@ -1,9 +1,14 @@
+import json
+from collections.abc import Mapping
+
 from django import template
 from django.db.models import QuerySet
-
-from artifactbridge.workspaces.models import Member
 from rooms.access import rooms_with_read_marks
 from rooms.models import Room
+from spaces.library.text.snippets import MARKUP
+
+from artifactbridge.workspaces.models import Member
+from delegations.pages.task.cards import LOOKS
 
 register = template.Library()
 ROOMS_IN_RAIL = 25
@@ -13,3 +18,29 @@ ROOMS_IN_RAIL = 25
 def recent_rooms(member: Member) -> QuerySet[Room]:
     open_rooms = rooms_with_read_marks(member).filter(closed_at=None)
     return open_rooms.order_by("-last_activity_at")[:ROOMS_IN_RAIL]
+
+
+@register.filter
+def state_tone(state: str) -> str:
+    return LOOKS.get(state, ("grey", ""))[0]
+
+
+@register.filter
+def state_icon(state: str) -> str:
+    return LOOKS.get(state, ("", "circle"))[1]
+
+
+@register.filter
+def lookup(table: Mapping[object, object], key: object) -> object:
+    return table.get(key)
+
+
+@register.filter
+def one_line(markdown: str | None) -> str:
+    """The start of a message without its markup, to name a task by."""
+    return " ".join(MARKUP.sub("", (markdown or "")[:400]).split())
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

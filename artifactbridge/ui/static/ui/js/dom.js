@@ -53,7 +53,7 @@ export function morph(node, wanted) {
     if (node.data !== wanted.data) node.data = wanted.data;
     return;
   }
-  if (node.matches("time, .menu")) return;
+  if (node.matches("time, .menu, [data-keep]")) return;
   for (const { name } of [...node.attributes]) {
     if (name !== "open" && !wanted.hasAttribute(name)) node.removeAttribute(name);
   }

@@ -72,9 +72,9 @@ document.addEventListener("htmx:confirm", async (event) => {
 
 // For markup that is rendered once for many readers, and so can hold no form with a token.
 on("click", "[data-post]", async (button) => {
-  const { post, confirm, done } = button.dataset;
+  const { post, confirm, confirmLabel, done } = button.dataset;
   if (button.ariaBusy) return;
-  if (confirm && !(await confirmed(confirm, button.textContent.trim() || button.ariaLabel))) return;
+  if (confirm && !(await confirmed(confirm, confirmLabel || button.ariaLabel || button.textContent.trim()))) return;
   button.ariaBusy = "true";
   try {
     const next = (await request(post, new FormData())).headers.get("HX-Redirect");

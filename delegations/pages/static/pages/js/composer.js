@@ -139,7 +139,7 @@ on("click", "[data-intent]", ({ dataset }) => change({ newTask: dataset.intent =
 on("click", "#add-image", () => byId("image-input").click());
 on("click", "[data-suggest]", ({ dataset }) => {
   const body = draft.body.includes(dataset.suggest) ? draft.body : `${dataset.suggest} ${draft.body}`.trim();
-  change({ body, reply: null, scope: dataset.scope ? JSON.parse(dataset.scope) : draft.scope });
+  change({ body, reply: null });
 });
 on("click", "#add-mention", () => {
   const spaced = /\S$/.test(field.value.slice(0, field.selectionStart)) ? " @" : "@";

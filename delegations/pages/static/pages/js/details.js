@@ -23,6 +23,8 @@ function reloadSoon() {
   waiting = true;
 }
 
-onRoom("room", ({ parts }) => parts.some((html) => html.includes(details.dataset.task)) && reloadSoon());
-// Records of reads are written without a change to the card.
+onRoom("room", ({ parts }) => {
+  if (parts.some((html) => html.includes(details.dataset.task) || html.includes("data-erased"))) reloadSoon();
+});
+// Refusals and the place in the queue change without a change to the card.
 setInterval(() => document.hidden || "finished" in details.dataset || reloadSoon(), 5000);

@@ -53,7 +53,10 @@ function steadily(change) {
 function place(event) {
   const shown = document.getElementById(event.id);
   if (shown) {
-    if (Number(event.dataset.change) >= Number(shown.dataset.change)) morph(shown, event);
+    // A queued card is drawn again without a new change number.
+    const age = Number(shown.dataset.change) - Number(event.dataset.change);
+    event.classList.toggle("linked", shown.matches(".linked"));
+    if (age < 0 || (age === 0 && event.matches(".carded"))) morph(shown, event);
     return false;
   }
   const loaded = events();

@@ -1,11 +1,28 @@
 // The picker that opens on "@".
-import { all } from "/static/ui/js/dom.js";
+import { all, element, whenAdded } from "/static/ui/js/dom.js";
 import { request } from "/static/ui/js/requests.js";
 import { Listbox } from "./listbox.js";
 
 const FRESH_FOR = 3000;
 const SHOWN = 8;
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+let pattern;
+
+/** Marks the names of agents and people in messages. */
+function highlight(names) {
+  const escaped = names.sort((a, b) => b.length - a.length).map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  pattern = new RegExp(`(?<![\\p{L}\\p{N}_/])(@(?:${escaped.join("|")}))(?![\\p{L}\\p{N}_])`, "iu");
+  whenAdded("#feed .prose", (prose) => {
+    const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
+    const texts = [];
+    while (walker.nextNode()) if (walker.currentNode.data.includes("@")) texts.push(walker.currentNode);
+    for (const text of texts.filter((node) => !node.parentElement.closest("a, blockquote, code, pre"))) {
+      const pieces = text.data.split(pattern);
+      text.replaceWith(...pieces.map((piece, n) => (n % 2 ? element("bdi", { className: "mention" }, piece) : piece)));
+    }
+  });
+}
 
 /** Returns a key handler that says whether the picker used the key. */
 export function mentionPicker(field, list, url) {
@@ -32,6 +49,7 @@ export function mentionPicker(field, list, url) {
     loadedAt = Date.now();
     const response = await request(url).catch(() => null);
     if (response) list.innerHTML = await response.text();
+    if (response && !pattern) highlight(all("[role=option]", list).map((option) => option.dataset.name));
     filter();
   }
 

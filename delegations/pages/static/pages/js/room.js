@@ -1,6 +1,7 @@
 // The Room page: sends each live change to the feed, the panel or the header.
-import { all, morph, parse } from "/static/ui/js/dom.js";
+import { all, morph, on, parse } from "/static/ui/js/dom.js";
 import { announce } from "/static/ui/js/feedback.js";
+import { request } from "/static/ui/js/requests.js";
 import { refreshPreview } from "./composer.js";
 import { room, showEvents } from "./feed.js";
 import { me, onRoom } from "./live.js";
@@ -30,13 +31,36 @@ function showCount() {
   for (const badge of all("[data-open-count]")) Object.assign(badge, { textContent: count, hidden: !count });
 }
 
-onRoom("room", ({ parts, title, closed }) => {
+async function loadSteps(fold) {
+  const response = fold.open && (await request(fold.dataset.steps).catch(() => null));
+  if (response) fold.querySelector("ol").innerHTML = await response.text();
+}
+
+function show(parts) {
   const arrived = parts.flatMap(parse);
   const events = arrived.filter((part) => part.matches(".event"));
   if (events.some((event) => event.dataset.author === me && !document.getElementById(event.id))) hideEcho();
   showEvents(events);
   arrived.filter((part) => part.dataset.list).forEach(showInPanel);
+  for (const { id, dataset } of events) {
+    all(`#${id} .steps`).forEach(loadSteps);
+    for (const quote of all(`[data-quotes="${dataset.erased}"]`)) quote.textContent = "Erased request";
+    for (const button of all(`[data-post="/tasks/${dataset.replaces}/send-again"]`)) button.remove();
+  }
   showCount();
+}
+
+// A queued task's place and reason follow from other Rooms' tasks, so no update brings them.
+setInterval(async () => {
+  if (document.hidden || !lists.open.querySelector("[data-state=queued]")) return;
+  const response = await request(`${room.dataset.url}/queue`).catch(() => null);
+  if (response) show((await response.json()).parts);
+}, 3000);
+
+on("toggle", ".steps", loadSteps, true);
+
+onRoom("room", ({ parts, title, closed }) => {
+  show(parts);
   const heading = document.querySelector("h1 bdi");
   if (heading.textContent !== title) {
     document.title = document.title.replace(heading.textContent, () => title);

@@ -1,0 +1,1 @@
+"""Task cards, the Tasks list, Details and the overview."""
