@@ -24,6 +24,9 @@ MAX_HIGHLIGHTED = 20_000
 MAX_HIGHLIGHTED_LINE = 400
 
 OWN_IMAGE = re.compile(r"/images/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+FENCE_OR_END_OF_QUOTE = re.compile(
+    r"^ {0,3}(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^ {0,3}\1|\Z)|^ {0,3}>.*\n(?! {0,3}>)", re.MULTILINE
+)
 ATTRIBUTES = {
     "a": {"href", "title"},
     "div": {"class", "tabindex"},
@@ -47,6 +50,11 @@ def render_markdown(text: str, *, breaks: bool = False) -> SafeString:
     return mark_safe(render(text, breaks))
 
 
+def with_chat_quotes(text: str) -> str:
+    """As in chat tools, a quote ends with its last `>` line. Fenced code is left alone."""
+    return FENCE_OR_END_OF_QUOTE.sub(lambda found: found[0] + "\n" * (not found[1]), text)
+
+
 def _render(text: str, breaks: bool) -> str:
     import nh3
 
@@ -55,7 +63,8 @@ def _render(text: str, breaks: bool) -> str:
             raise TooCostly
         parser = _parser(breaks)
         seconds = MAX_SECONDS if len(text) > MAX_CACHED else MAX_SECONDS / 4
-        html = parser.render(text, {"deadline": time.thread_time() + seconds})
+        source = with_chat_quotes(text) if breaks else text
+        html = parser.render(source, {"deadline": time.thread_time() + seconds})
     except (TooCostly, RecursionError):
         return f'<pre class="as-typed" dir="auto">{escape(text)}</pre>'
     return nh3.clean(html, attributes=ATTRIBUTES, url_schemes={"http", "https", "mailto"})

@@ -33,8 +33,8 @@ async def live_updates(scope: Scope, receive: Receive, send: Send) -> None:
         if reader is not None:
             stream = Stream(reader, cursors)
             with _hub.serving(stream):
-                events = EventSourceResponse(_messages(stream), ping=0)
-                return await events(scope, receive, send)
+                await EventSourceResponse(_messages(stream), ping=0)(scope, receive, send)
+            return
         # A browser's EventSource cannot read a status code.
         response = Response(reads.message("signed-out"), media_type="text/event-stream")
     await response(scope, receive, send)

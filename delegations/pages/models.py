@@ -1,4 +1,5 @@
 from django.db import models
+
 from rooms.models import Event, Room
 
 

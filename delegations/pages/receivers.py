@@ -1,8 +1,8 @@
 from django.dispatch import receiver
-from rooms.models import Event
-from rooms.signals import event_erased
 
 from delegations.pages.search import messages
+from rooms.models import Event
+from rooms.signals import event_erased
 
 
 @receiver(event_erased)

@@ -5,11 +5,11 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from rooms.models import Room
 
 from artifactbridge.core.errors import NotFound
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import View, member_page
+from rooms.models import Room
 
 
 def own_page(page: Callable[[HttpRequest, Member], HttpResponse]) -> View:

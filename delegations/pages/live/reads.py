@@ -13,13 +13,13 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils import timezone
-from rooms.models import Room
 
 from artifactbridge.inbox.models import Item
 from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.audiences import members_of
 from artifactbridge.workspaces.models import Member
 from delegations.pages.room.feed import Feed
+from rooms.models import Room
 
 EVENTS_A_MESSAGE = 100
 # Further behind than this, loading the page again is quicker than catching up.

@@ -7,8 +7,6 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
-from rooms.access import access_room, may_delegate
-from rooms.events import MAX_MESSAGE_LENGTH
 from spaces.library.search import titled
 
 from artifactbridge.core.errors import Invalid, Refusal
@@ -26,6 +24,8 @@ from delegations.pages.inputs import containing, id_in, ids_in, query_in
 from delegations.pages.room.feed import Feed
 from delegations.triggers.messages import plan_message, post_message
 from rooms import files
+from rooms.access import access_room, may_delegate
+from rooms.events import MAX_MESSAGE_LENGTH
 from spaces.catalog.models import Space
 from spaces.library.models import Document, Folder
 

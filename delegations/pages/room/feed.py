@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.template.loader import render_to_string
-from rooms.events import MAX_MESSAGE_LENGTH
-from rooms.models import Event, EventType
 
 from artifactbridge.workspaces.models import Grant, Member
 from delegations.lifecycle.access import openable_spaces
 from delegations.lifecycle.models import Delegation
 from delegations.pages.task.cards import cards_of, for_cards, panel_entry
+from rooms.events import MAX_MESSAGE_LENGTH
+from rooms.models import Event, EventType
 from spaces.catalog.models import Space
 from spaces.library.models import Document, Proposal
 

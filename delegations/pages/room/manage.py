@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
-from rooms.access import access_room, may_manage, rooms_with_read_marks
 
 from artifactbridge.ui.paging import paged
 from artifactbridge.workspaces.access import current_members
@@ -16,6 +15,7 @@ from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from delegations.pages.inputs import containing, id_in, ids_in, query_in
 from rooms import actions
+from rooms.access import access_room, may_manage, rooms_with_read_marks
 from spaces.catalog.models import Space
 
 

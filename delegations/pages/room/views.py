@@ -2,13 +2,14 @@
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
-from rooms.access import access_room, may_manage, rooms_with_read_marks
-from rooms.models import Room
 
+from artifactbridge.inbox import actions as inbox
+from artifactbridge.inbox.models import Item, Kind
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
@@ -17,10 +18,13 @@ from delegations.pages.inputs import number_in
 from delegations.pages.room.feed import Feed
 from delegations.pages.task.cards import open_tasks, panel_of, roles_of
 from rooms import actions
+from rooms.access import access_room, may_manage, rooms_with_read_marks
+from rooms.models import Event, Room
 
 WINDOW = 50
 # How much of what came before shows above a linked or first unread message.
 LEAD = 10
+READ_IS_ENOUGH = [Kind.MENTION, Kind.RESULT, Kind.FAILURE]
 
 
 def _between(member: Member, room: Room, after: int, last: int) -> list[str]:
@@ -73,7 +77,15 @@ def history(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse
 @require_POST
 @member_page
 def mark_read(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse:
-    actions.mark_read(member=member, room_id=room_id, seq=number_in(request.POST, "seq") or 0)
+    seq = number_in(request.POST, "seq") or 0
+    actions.mark_read(member=member, room_id=room_id, seq=seq)
+    # A question or a lost task needs more than being read, so those stay in the Inbox.
+    read = Event.objects.filter(pk=OuterRef("source_id"), room=room_id, seq__lte=seq)
+    items = Item.objects.filter(
+        Exists(read), member=member, resolved_at=None, kind__in=READ_IS_ENOUGH
+    )
+    for subject, kind in set(items.values_list("subject", "kind")):
+        inbox.resolve(subject, kind, member)
     return HttpResponse(status=204)
 
 

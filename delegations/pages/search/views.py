@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html_join
-from rooms.models import Room
 from spaces.library.search import search, titled
 from spaces.library.text import snippets
 from spaces.library.text.changes import Parts
@@ -13,6 +12,7 @@ from delegations.executors.access import mentionable_agents
 from delegations.pages.inputs import containing, query_in
 from delegations.pages.search.messages import MAX_INDEXED_CHARACTERS, search_messages
 from delegations.pages.shell import own_page
+from rooms.models import Room
 from spaces.catalog.models import Space
 from spaces.library.models import Document
 

@@ -7,7 +7,6 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Left
 from django.template.loader import render_to_string
-from rooms.models import Room
 
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.explanations import Explanation, explain
@@ -15,6 +14,7 @@ from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.queue import Wait, waits_of
 from delegations.lifecycle.starting import RESENDABLE
 from delegations.lifecycle.states import State
+from rooms.models import Room
 
 OPEN_IN_PANEL = 50
 FINISHED_IN_PANEL = 8

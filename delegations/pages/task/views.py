@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
-from rooms.models import Event, Room
 
 from artifactbridge.core.idempotency import once
 from artifactbridge.ui.paging import paged
@@ -23,6 +22,7 @@ from delegations.lifecycle.states import State
 from delegations.pages.inputs import id_in
 from delegations.pages.room.feed import spoken
 from delegations.pages.task.cards import cards_of, for_cards, roles_of
+from rooms.models import Event, Room
 from spaces.library.models import Document, Folder, Proposal
 
 STEPS_IN_A_CARD = 12

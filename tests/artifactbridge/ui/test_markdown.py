@@ -64,3 +64,8 @@ def test_costly_text_is_kept_whole(text, monkeypatch):
     html = render_markdown(f"{text} the end")
     assert "the end" in html
     assert len(html) < 5 * len(text) + 100
+
+
+def test_a_chat_quote_ends_with_its_last_marked_line():
+    assert "Mine" in render_markdown("> Theirs\nMine", breaks=True).partition("</blockquote>")[2]
+    assert "&gt; ls\nfile" in render_markdown("```\n> ls\nfile\n```", breaks=True)
