@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
 if TYPE_CHECKING:
@@ -23,7 +22,8 @@ MAX_CACHED = 20_000
 MAX_HIGHLIGHTED = 20_000
 MAX_HIGHLIGHTED_LINE = 400
 
-OWN_IMAGE = re.compile(r"/images/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# Whatever origin it names, only the path is loaded, so it survives a change of our own address.
+OWN_IMAGE = re.compile(r"(?:https?://[^/]+)?(/images/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 FENCE_OR_END_OF_QUOTE = re.compile(
     r"^ {0,3}(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^ {0,3}\1|\Z)|^ {0,3}>.*\n(?! {0,3}>)", re.MULTILINE
 )
@@ -120,8 +120,8 @@ def _image(renderer: Any, tokens: Sequence["Token"], index: int, options: Any, e
     token = tokens[index]
     source = str(token.attrs["src"])
     alt = escape(renderer.renderInlineAsText(token.children, options, env))
-    path = source.removeprefix(settings.PUBLIC_URL)
-    if OWN_IMAGE.fullmatch(path):
+    if own := OWN_IMAGE.fullmatch(source):
+        path = own[1]
         return f'<a href="{path}"><img src="{path}" alt="{alt or "Image"}" loading="lazy"></a>'
     return f'<a href="{escape(source)}">{alt or "Image"} (external image)</a>'
 

@@ -15,7 +15,9 @@ class RoomPage:
         self.wait_until_live()
 
     def wait_until_live(self):
-        self.page.wait_for_selector("body[data-live=online] #composer[data-ready]", state="attached")
+        self.page.wait_for_selector(
+            "body[data-live=online] #composer[data-ready]", state="attached"
+        )
 
     def send(self, text):
         self.field.fill(text)

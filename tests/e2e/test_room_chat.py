@@ -46,7 +46,7 @@ def test_drafts_composition_and_images(server, chat, room):
         }""",
         list(picture.getvalue()),
     )
-    expect(chat.field).to_have_value(re.compile(r"!\[image\]\(/images/"))
+    expect(chat.field).to_have_value(re.compile(r"!\[image\]\(\S*/images/"))
     chat.field.press("Enter")
     expect(chat.feed.locator("img")).to_have_js_property("naturalWidth", 40)
 

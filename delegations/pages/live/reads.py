@@ -1,5 +1,6 @@
 """What streams read from the database. Access is checked again for every delivery."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,7 +8,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-import msgspec
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
@@ -43,7 +43,7 @@ class Delivery:
 
 
 def message(type: str, **fields: Any) -> bytes:
-    return b"data: %s\n\n" % msgspec.json.encode({"type": type, **fields}, enc_hook=str)
+    return f"data: {json.dumps({'type': type, **fields}, default=str)}\n\n".encode()
 
 
 def sign_in(session_key: str) -> Reader | None:
@@ -103,7 +103,11 @@ def deliveries(room_id: UUID, followers: list[tuple[Reader, int]]) -> list[Deliv
 def _changes_past(room: Room, since: int, members: Collection[Member]) -> dict[UUID, Delivery]:
     changed = room.events.filter(change__gt=since, change__lte=room.last_change)
     events = list(changed.order_by("change")[:EVENTS_A_MESSAGE])
-    cursor = events[-1].change if len(events) == EVENTS_A_MESSAGE else room.last_change
+    cursor = room.last_change
+    if len(events) == EVENTS_A_MESSAGE:
+        # Several cards can share one change, and the cursor cannot stop among them.
+        cursor = events[-1].change
+        events += changed.filter(change=cursor).exclude(pk__in=[event.pk for event in events])
     feed = Feed(events)
     facts = {"room": room.pk, "title": room.title, "closed": room.is_closed}
     by_member = {}

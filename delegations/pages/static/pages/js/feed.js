@@ -14,6 +14,7 @@ const edges = { before: document.getElementById("older"), after: document.getEle
 // Changes to events outside the window. A page of history in flight may be older than they are.
 const held = new Map();
 let readSeq = Number(room.dataset.read);
+let lastSeq = Number(room.dataset.last);
 let pinned = false;
 
 const events = () => all(":scope > .event", feed);
@@ -49,7 +50,6 @@ function steadily(change) {
   track();
 }
 
-/** Returns whether the event is new to this page. */
 function place(event) {
   const shown = document.getElementById(event.id);
   if (shown) {
@@ -57,7 +57,7 @@ function place(event) {
     const age = Number(shown.dataset.change) - Number(event.dataset.change);
     event.classList.toggle("linked", shown.matches(".linked"));
     if (age < 0 || (age === 0 && event.matches(".carded"))) morph(shown, event);
-    return false;
+    return;
   }
   const loaded = events();
   const previous = loaded.findLast((other) => seqOf(other) < seqOf(event));
@@ -65,17 +65,18 @@ function place(event) {
   if (isOutside) held.set(event.id, event);
   else if (previous) previous.after(event);
   else feed.prepend(event);
-  return !isOutside;
 }
 
 export function showEvents(arrived) {
   steadily(() => {
     for (const event of arrived) {
-      if (!place(event) || event.dataset.author === me || seqOf(event) <= readSeq) continue;
+      place(event);
+      if (seqOf(event) <= lastSeq || event.dataset.author === me) continue;
       latest.classList.add("primary");
-      if (document.hidden && !feed.querySelector(".unread-line")) markUnreadFrom(event);
+      if (document.hidden && event.isConnected && !feed.querySelector(".unread-line")) markUnreadFrom(event);
       if (event.dataset.say) announce(event.dataset.say);
     }
+    lastSeq = Math.max(lastSeq, ...arrived.map(seqOf));
   });
 }
 
