@@ -39,8 +39,8 @@ _task = [
 
 urlpatterns = [
     path("", shell.home, name="home"),
-    path("rail/<uuid:member_id>", shell.rail),
-    path("jump/<uuid:member_id>", jump),
+    path("rail", shell.rail),
+    path("jump", jump),
     path("rooms", manage.room_list, name="rooms"),
     path("rooms/<uuid:room_id>", room.show, name="room"),
     path("rooms/<uuid:room_id>/", include(_room)),

@@ -7,7 +7,6 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
-from spaces.library.search import titled
 
 from artifactbridge.core.errors import Invalid, Refusal
 from artifactbridge.core.idempotency import once
@@ -28,6 +27,7 @@ from rooms.access import access_room, may_delegate
 from rooms.events import MAX_MESSAGE_LENGTH
 from spaces.catalog.models import Space
 from spaces.library.models import Document, Folder
+from spaces.library.search import titled
 
 CHOICES = 30
 NOTHING_TO_GIVE_IT_TO = (

@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.text import Truncator, slugify
 from django.views.decorators.http import require_POST, require_safe
-from spaces.library.actions.documents import create_document
 
 from artifactbridge.core.errors import NotFound
 from artifactbridge.workspaces.audiences import found
@@ -18,6 +17,7 @@ from artifactbridge.workspaces.pages import member_page
 from rooms import actions
 from rooms.access import access_room
 from rooms.models import AuthorKind, Event
+from spaces.library.actions.documents import create_document
 
 OPENING_HEADING = re.compile(r"\s*#{1,6} +(\S.{0,150})")
 

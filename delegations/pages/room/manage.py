@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from artifactbridge.ui.paging import paged
 from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from delegations.pages.inputs import containing, id_in, ids_in, query_in
 from rooms import actions
 from rooms.access import access_room, may_manage, rooms_with_read_marks
@@ -35,7 +35,7 @@ def room_list(request: HttpRequest, member: Member) -> HttpResponse:
     rooms = rooms_with_read_marks(member).select_related("owner__user")
     rooms = rooms.filter(containing("title", query), closed_at__isnull=not closed)
     context = {
-        "page": paged(request, rooms, "-last_activity_at"),
+        "page": page_of(request, rooms, "-last_activity_at"),
         "query": query,
         "closed": closed,
         "creating": "new" in request.GET,

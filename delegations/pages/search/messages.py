@@ -5,12 +5,12 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
-from spaces.library.text import terms
 
 from artifactbridge.workspaces.models import Member
 from delegations.pages.models import IndexedEvent, IndexedRoom
 from rooms.access import lock_room
 from rooms.models import Event, Room
+from spaces.library.text import terms
 
 EVENTS_A_BATCH = 200
 MAX_INDEXED_CHARACTERS = 50_000
@@ -22,7 +22,7 @@ _INSERT = {
 }
 # The condition, then how its query quotes a word and joins two.
 _MATCH = {
-    "sqlite": ("hit.terms MATCH %s", '"', " AND "),
+    "sqlite": ("hit.pages_terms MATCH %s", '"', " AND "),
     "postgresql": ("hit.terms @@ %s::tsquery", "'", " & "),
 }
 _SEARCH = """

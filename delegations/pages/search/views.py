@@ -3,18 +3,18 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html_join
-from spaces.library.search import search, titled
-from spaces.library.text import snippets
-from spaces.library.text.changes import Parts
 
 from artifactbridge.workspaces.models import Member
+from artifactbridge.workspaces.pages import member_page
 from delegations.executors.access import mentionable_agents
 from delegations.pages.inputs import containing, query_in
 from delegations.pages.search.messages import MAX_INDEXED_CHARACTERS, search_messages
-from delegations.pages.shell import own_page
 from rooms.models import Room
 from spaces.catalog.models import Space
 from spaces.library.models import Document
+from spaces.library.search import search, titled
+from spaces.library.text import snippets
+from spaces.library.text.changes import Parts
 
 EACH = 6
 
@@ -51,7 +51,7 @@ ADMIN_PAGES = [
 ]
 
 
-@own_page
+@member_page
 def jump(request: HttpRequest, member: Member) -> HttpResponse:
     query = query_in(request.GET)
     pages = PAGES + ADMIN_PAGES if member.is_admin else PAGES

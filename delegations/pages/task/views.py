@@ -9,10 +9,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.idempotency import once
-from artifactbridge.ui.paging import paged
 from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from delegations.executors.access import mentionable_agents
 from delegations.lifecycle import actions, starting
 from delegations.lifecycle.access import access_delegation, openable_spaces, oversee_delegation
@@ -26,7 +26,6 @@ from rooms.models import Event, Room
 from spaces.library.models import Document, Folder, Proposal
 
 STEPS_IN_A_CARD = 12
-STEPS_A_PAGE = 200
 
 
 def _filtered(member: Member, filters: QueryDict) -> QuerySet[Delegation]:
@@ -53,7 +52,7 @@ def _filtered(member: Member, filters: QueryDict) -> QuerySet[Delegation]:
 def task_list(request: HttpRequest, member: Member) -> HttpResponse:
     filters = request.GET
     context = {
-        "page": paged(request, _filtered(member, filters)),
+        "page": page_of(request, _filtered(member, filters)),
         "filters": filters,
         "is_filtered": any(filters.get(name) for name in ("state", "agent", "sender", "room")),
         "states": State.choices,
@@ -74,7 +73,7 @@ def details(request: HttpRequest, member: Member, task_id: UUID) -> HttpResponse
     (card,) = cards_of(for_cards(Delegation.objects.filter(pk=task.pk)))
     said = [task.request_id, *task.exchange, task.question_id, task.outcome_id]
     events = Event.objects.filter(pk__in=[pk for pk in said if pk]).order_by("seq")
-    timeline = paged(request, task.steps.all(), "-at", size=STEPS_A_PAGE)
+    timeline = page_of(request, task.steps.all(), "-at")
     listed = {*task.document_ids, *task.created_document_ids}
     documents = Document.objects.visible_to(member).filter(pk__in=listed).order_by("title")
     proposals = Proposal.objects.visible_to(member).filter(delegation_id=task.pk)

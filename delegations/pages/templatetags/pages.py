@@ -3,12 +3,12 @@ from collections.abc import Mapping
 
 from django import template
 from django.db.models import QuerySet
-from spaces.library.text.snippets import MARKUP
 
 from artifactbridge.workspaces.models import Member
 from delegations.pages.task.cards import LOOKS
 from rooms.access import rooms_with_read_marks
 from rooms.models import Room
+from spaces.library.text.snippets import MARKUP
 
 register = template.Library()
 ROOMS_IN_RAIL = 25

@@ -8,6 +8,12 @@ const UNREACHABLE = "Could not reach the server. Check your connection and try a
 // Signing in from another tab replaces the cookie, and with it every token in this page.
 const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? document.body.dataset.csrf;
 
+// A tab keeps its workspace when another tab switches.
+const ownHeaders = () => ({
+  "X-CSRFToken": csrfToken(),
+  ...(document.body.dataset.workspace && { "X-ArtifactBridge-Workspace": document.body.dataset.workspace }),
+});
+
 function refusalText(status, body) {
   try {
     return JSON.parse(body).error.message;
@@ -18,7 +24,7 @@ function refusalText(status, body) {
 
 /** GETs, or POSTs `body`. Throws an Error that can be shown, with `status` 0 if nothing answered. */
 export async function request(url, body, options = {}) {
-  const headers = { "HX-Request": "true", "X-CSRFToken": csrfToken() };
+  const headers = { "HX-Request": "true", ...ownHeaders() };
   const response = await fetch(url, { method: body ? "POST" : "GET", body, headers, ...options }).catch(() => null);
   if (response?.ok) return response;
   const status = response?.status ?? 0;
@@ -39,7 +45,7 @@ document.addEventListener("htmx:responseError", showRefusal);
 document.addEventListener("htmx:sendError", showRefusal);
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.headers["X-CSRFToken"] = csrfToken();
+  Object.assign(detail.headers, ownHeaders());
   detail.formData.delete("csrfmiddlewaretoken");
   if (detail.verb !== "get") detail.elt.closest("form")?.querySelector(".form-error")?.remove();
 });

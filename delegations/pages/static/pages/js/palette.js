@@ -1,10 +1,9 @@
 import { on } from "/static/ui/js/dom.js";
 import { searchDialog } from "./listbox.js";
-import { me } from "./live.js";
 
 const dialog = document.getElementById("palette");
 const search = searchDialog(dialog);
-const open = () => search(`/jump/${me}`);
+const open = () => search("/jump");
 
 on("click", "[data-palette]", open);
 on("click", "#palette a", () => dialog.close());

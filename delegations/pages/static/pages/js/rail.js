@@ -11,7 +11,7 @@ async function refresh() {
   if (document.hidden) return;
   stale = false;
   const query = new URLSearchParams({ path: location.pathname });
-  const response = await request(`/rail/${me}?${query}`).catch(() => null);
+  const response = await request(`/rail?${query}`).catch(() => null);
   if (!response) return;
   for (const part of parse(await response.text())) morph(document.getElementById(part.id), part);
 }
@@ -30,7 +30,7 @@ function addLink(room) {
 }
 
 onLive("activity", ({ workspace, room, seq, title, closed, private: isPrivate }) => {
-  if (workspace !== document.getElementById("rail-rooms").dataset.workspace) return;
+  if (workspace !== document.body.dataset.workspace) return;
   const known = document.getElementById(`rail-${room}`);
   if (closed) return known?.ariaCurrent || known?.remove();
   const link = known ?? addLink(room);

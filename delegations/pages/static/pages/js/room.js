@@ -42,6 +42,7 @@ function show(parts) {
   if (events.some((event) => event.dataset.author === me && !document.getElementById(event.id))) hideEcho();
   showEvents(events);
   arrived.filter((part) => part.dataset.list).forEach(showInPanel);
+  if (events.some((event) => event.dataset.erased)) document.getElementById("announcer").replaceChildren();
   for (const { id, dataset } of events) {
     all(`#${id} .steps`).forEach(loadSteps);
     for (const quote of all(`[data-quotes="${dataset.erased}"]`)) quote.textContent = "Erased request";
