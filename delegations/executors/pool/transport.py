@@ -123,9 +123,9 @@ class PoolTransport:
             seen = await self._send(call)
             if seen.code == WRONG_CONNECTION:
                 return Observation(Seen.OUTCOME_UNKNOWN, seen.text)
-            return seen
-        seen = read_task(call, task)
-        if call.wants_cancel and seen.seen is Seen.WORKING:
+        else:
+            seen = read_task(call, task)
+        if call.wants_cancel and seen.task_id and seen.seen in {Seen.WORKING, Seen.OUTCOME_UNKNOWN}:
             return await self._cancel(call, seen.task_id)
         return seen
 
