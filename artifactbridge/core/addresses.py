@@ -78,7 +78,9 @@ class GuardedBackend(httpcore.AnyIOBackend):
         failures: list[Exception] = []
         for address in addresses:
             try:
-                check_address(address, tls=self.tls)
+                # The demo agent lives in this very process, whatever our public URL is.
+                if not (settings.DEMO and f"http://{host}:{port}" == settings.LOCAL_URL):
+                    check_address(address, tls=self.tls)
                 return await super().connect_tcp(
                     str(address), port, timeout, local_address, socket_options
                 )
