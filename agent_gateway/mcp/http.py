@@ -1,19 +1,29 @@
 """JSON over POST as a bare ASGI app, with one hop to a thread for each request."""
 
+import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agent_gateway.mcp.protocol import Endpoint, Headers, encode
+from agent_gateway.mcp.protocol import Endpoint, Headers, Held, Reply, bearer_of, encode
+from agent_gateway.mcp.waiting import WaitingRoom
 from artifactbridge.core.bodies import MIB, read_body
 from artifactbridge.core.errors import Refusal
 
-Handler = Callable[[Headers, bytes], tuple[int, bytes]]
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[Headers, bytes], Reply | Held]
 OnThread = Callable[..., Awaitable[Any]]
 # A caller is authenticated before more than this is read from them.
 SMALL_BODY = MIB // 4
+
+
+class Unavailable(Refusal):
+    status = 503
+    code = "unavailable"
 
 
 def post_only(
@@ -22,18 +32,25 @@ def post_only(
     *,
     max_bytes: int = SMALL_BODY,
     admit: Callable[[Headers], object] | None = None,
+    waiting_room: WaitingRoom | None = None,
 ) -> ASGIApp:
     """`handle` and `admit` may raise a Refusal. Pass `admit` if `max_bytes` is large."""
 
-    async def answer(scope: Scope, receive: Receive) -> tuple[int, bytes]:
+    async def answer(scope: Scope, receive: Receive) -> Reply:
         if scope["method"] != "POST":
             return 405, encode(Refusal("Use POST.", code="method_not_allowed").body())
         headers = dict(scope["headers"])
         if admit and int(headers.get(b"content-length", max_bytes)) > SMALL_BODY:
             await on_thread(admit, headers)
         body = await read_body(Request(scope, receive), max_bytes)
-        reply: tuple[int, bytes] = await on_thread(handle, headers, body)
-        return reply
+        reply: Reply | Held = await on_thread(handle, headers, body)
+        if not isinstance(reply, Held):
+            return reply
+        # Each look parses the body again, and no honest wait has a large one.
+        if waiting_room is None or len(body) > SMALL_BODY:
+            return reply.reply
+        look = partial(on_thread, handle, headers, body)
+        return await waiting_room.wait(bearer_of(headers), reply, look, receive)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -51,10 +68,26 @@ def post_only(
     return app
 
 
-def serve(endpoint: Endpoint[Any], on_thread: OnThread) -> ASGIApp:
+def unavailable_on(outages: tuple[type[Exception], ...], on_thread: OnThread) -> OnThread:
+    """Answers 503 where the work raises one of `outages`."""
+
+    async def run(*call: Any) -> Any:
+        try:
+            return await on_thread(*call)
+        except outages as outage:
+            logger.warning("The database is unavailable: %s", outage)
+            raise Unavailable("The database is unavailable. Try again shortly.") from outage
+
+    return run
+
+
+def serve(
+    endpoint: Endpoint[Any], on_thread: OnThread, waiting_room: WaitingRoom | None = None
+) -> ASGIApp:
     return post_only(
         endpoint.handle,
         on_thread,
         max_bytes=endpoint.max_body_bytes,
         admit=lambda headers: endpoint.authenticate(headers, ""),
+        waiting_room=waiting_room,
     )

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Generic
 
 import msgspec
@@ -16,13 +17,17 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 
 Headers = Mapping[bytes, bytes]
+# An HTTP status and a body.
+Reply = tuple[int, bytes]
 encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class Params(msgspec.Struct, rename="camel"):
     protocol_version: str = ""
     name: str = ""
+    uri: str = ""
     arguments: msgspec.Raw = msgspec.Raw(b"{}")
+    meta: msgspec.Raw = msgspec.field(name="_meta", default=msgspec.Raw(b"{}"))
 
 
 class Request(msgspec.Struct):
@@ -31,10 +36,23 @@ class Request(msgspec.Struct):
     params: Params | None = None
 
 
+@dataclass(frozen=True)
+class Held:
+    """A reply to send only if the same request gets no better one within `seconds`."""
+
+    reply: Reply
+    topic: object
+    seconds: float
+
+
 class RpcError(Exception):
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, *, status: int = 200, data: Any = None) -> None:
         super().__init__(message)
-        self.error = {"code": code, "message": message}
+        self.status = status
+        self.error = {"code": code, "message": message} | ({"data": data} if data else {})
+
+    def reply(self, request_id: object) -> Reply:
+        return self.status, encode({"jsonrpc": "2.0", "id": request_id, "error": self.error})
 
 
 _decode_request = msgspec.json.Decoder(Request).decode
@@ -54,6 +72,10 @@ class Endpoint(ABC, Generic[Caller]):
     @abstractmethod
     def tools_for(self, caller: Caller) -> Mapping[str, Tool[Caller]]: ...
 
+    def find_tool(self, caller: Caller, name: str) -> Tool[Caller] | None:
+        """A Refusal from here answers the whole request, not just the tool call."""
+        return self.tools_for(caller).get(name)
+
     def call_tool(self, caller: Caller, tool: Tool[Caller], arguments: msgspec.Raw) -> Json:
         return tool.run(caller, tool.parse(arguments))
 
@@ -61,24 +83,26 @@ class Endpoint(ABC, Generic[Caller]):
         """Some clients drop `isError`, so the text itself carries a string `error`."""
         return {"error": refusal.code, "message": refusal.message}
 
-    def handle(self, headers: Headers, body: bytes) -> tuple[int, bytes]:
+    def handle(self, headers: Headers, body: bytes) -> Reply | Held:
         try:
             request = _decode_request(body)
         except (ValueError, RecursionError) as error:
             self.authenticate(headers, "")
             code = INVALID_REQUEST if isinstance(error, msgspec.ValidationError) else PARSE_ERROR
-            complaint = RpcError(code, f"Send one JSON-RPC request: {str(error)[:200]}")
-            return 400, encode({"jsonrpc": "2.0", "id": None, "error": complaint.error})
+            complaint = f"Send one JSON-RPC request: {str(error)[:200]}"
+            return RpcError(code, complaint, status=400).reply(None)
         caller = self.authenticate(headers, request.method)
         if request.id is msgspec.UNSET:
             return 202, b""
         try:
-            outcome = {"result": self.answer(caller, request.method, request.params or Params())}
+            return self.respond(caller, headers, request)
         except RpcError as refused:
-            outcome = {"error": refused.error}
-        return 200, encode({"jsonrpc": "2.0", "id": request.id, **outcome})
+            return refused.reply(request.id)
 
-    def answer(self, caller: Caller, method: str, params: Params) -> Any:
+    def respond(self, caller: Caller, headers: Headers, request: Request) -> Reply | Held:
+        return success(request, self.answer(caller, request.method, request.params or Params()))
+
+    def answer(self, caller: Caller, method: str, params: Params) -> Json:
         match method:
             case "initialize":
                 offered = params.protocol_version
@@ -98,14 +122,21 @@ class Endpoint(ABC, Generic[Caller]):
         raise RpcError(METHOD_NOT_FOUND, f"Method not found: {method[:100]}")
 
     def _tool_result(self, caller: Caller, params: Params) -> Json:
-        tool = self.tools_for(caller).get(params.name)
+        tool = self.find_tool(caller, params.name)
         if tool is None:
             raise RpcError(INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
         try:
-            answer, is_error = self.call_tool(caller, tool, params.arguments), False
+            return tool_result(self.call_tool(caller, tool, params.arguments))
         except Refusal as refusal:
-            answer, is_error = self.describe_refusal(caller, refusal), True
-        return {"content": [{"type": "text", "text": encode(answer).decode()}], "isError": is_error}
+            return tool_result(self.describe_refusal(caller, refusal), is_error=True)
+
+
+def success(request: Request, result: Json) -> Reply:
+    return 200, encode({"jsonrpc": "2.0", "id": request.id, "result": result})
+
+
+def tool_result(answer: Json, *, is_error: bool = False) -> Json:
+    return {"content": [{"type": "text", "text": encode(answer).decode()}], "isError": is_error}
 
 
 def bearer_of(headers: Headers) -> str:

@@ -13,6 +13,14 @@ Caller = TypeVar("Caller")
 Json = dict[str, Any]
 
 
+class NotYet(Exception):
+    """A tool raises this to be run again as `topic` changes. After `seconds`, `answer` stands."""
+
+    def __init__(self, answer: Json, *, topic: object, seconds: float) -> None:
+        super().__init__()
+        self.answer, self.topic, self.seconds = answer, topic, seconds
+
+
 @dataclass(frozen=True, kw_only=True)
 class Tool(Generic[Caller]):
     name: str

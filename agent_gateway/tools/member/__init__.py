@@ -1,0 +1,1 @@
+"""The tools of a member's own agent, at /mcp, and the page that connects one."""
