@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_dir
 
 env = environ.Env()
@@ -30,3 +31,11 @@ def secret(variable: str, filename: str, generate: Callable[[], str]) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def choice(variable: str, choices: list[str]) -> str:
+    """One of the choices, in any case. The first is the default."""
+    value = os.environ.get(variable, "").strip().lower() or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"Set {variable} to one of: {', '.join(choices)}.")
+    return value
