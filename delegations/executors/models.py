@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 
@@ -67,6 +69,10 @@ class Executor(Record):
 
     def get_absolute_url(self) -> str:
         return f"/settings/executors/{self.pk}"
+
+    @property
+    def checked_at(self) -> datetime | None:
+        return datetime.fromisoformat(self.diagnosis["at"]) if self.diagnosis else None
 
     @property
     def is_proven(self) -> bool:

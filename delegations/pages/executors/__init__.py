@@ -1,0 +1,1 @@
+"""Agents for every member, and Settings → Executors for admins."""
