@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from delegations.pages import shell
+from delegations.pages.executors import urls as executors
 from delegations.pages.room import composer, events, manage
 from delegations.pages.room import views as room
 from delegations.pages.search.views import jump
@@ -48,4 +49,7 @@ urlpatterns = [
     path("tasks/overview", overview, name="task-overview"),
     path("tasks/<uuid:task_id>", task.details, name="task"),
     path("tasks/<uuid:task_id>/", include(_task)),
+    *executors.urlpatterns,
 ]
+
+api_patterns = [*executors.api_patterns]
