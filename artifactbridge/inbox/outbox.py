@@ -51,17 +51,17 @@ class Outbox(Generic[D]):
         raise NotImplementedError
 
     def due(self) -> QuerySet[D]:
-        return self._rows.filter(due_at__lte=timezone.now())
+        return self._rows.filter(due_at__lte=timezone.now(), state=State.PENDING)
 
     def send_due(self) -> None:
+        """Fills the free slots. Each row that it reads stops being due, or its target is full."""
         with self._lock:
-            full = [target for target, n in self.in_flight.items() if n >= self.slots_per_target]
-            due = self.due().exclude(**{f"{self.target}__in": full}).order_by("due_at")
-            for delivery in due[: self.slots - self.in_flight.total()]:
-                target = getattr(delivery, self.target)
-                if self.in_flight[target] < self.slots_per_target and self._claim(delivery):
-                    self.in_flight[target] += 1
-                    spawn(self._send(delivery))
+            while batch := self._next_batch():
+                for delivery in batch:
+                    target = getattr(delivery, self.target)
+                    if self.in_flight[target] < self.slots_per_target and self._claim(delivery):
+                        self.in_flight[target] += 1
+                        spawn(self._send(delivery))
 
     def record(self, delivery: D, outcome: Outcome) -> None:
         if outcome.is_delivered:
@@ -71,6 +71,11 @@ class Outbox(Generic[D]):
         else:
             wait = timedelta(seconds=self.retry_seconds[delivery.attempts - 1])
             self._update(delivery, due_at=timezone.now() + wait, outcome=outcome.text[:500])
+
+    def _next_batch(self) -> list[D]:
+        full = [target for target, n in self.in_flight.items() if n >= self.slots_per_target]
+        due = self.due().exclude(**{f"{self.target}__in": full}).order_by("due_at")
+        return list(due[: self.slots - self.in_flight.total()])
 
     def _claim(self, delivery: D) -> bool:
         if reason := self.reason_to_drop(delivery):

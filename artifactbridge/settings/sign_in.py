@@ -31,6 +31,7 @@ ACCOUNT_RATE_LIMITS = {
     "login": "60/m/ip",
     "login_failed": "20/m/ip,5/5m/key",
     "reset_password": "10/m/ip,3/h/key",
+    "test_notification": "10/m/user",
 }
 
 # Attempts and spent one-time codes are counted here, so every process sees them.

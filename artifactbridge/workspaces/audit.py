@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -16,10 +17,22 @@ def record(actor: Member, action: str, **data: str | int | bool | UUID | None) -
     )
 
 
-def record_for_account(user: User, action: str, **data: str) -> None:
+def record_for_account(user: User, action: str) -> None:
     """Notes a change to an account in each workspace that the account opens."""
     for member in current_members().filter(user=user):
-        record(member, action, **data)
+        record(member, action)
+
+
+def record_command(members: Iterable[Member], action: str, **data: bool) -> None:
+    """Notes what a server command did to these members. No member is its actor."""
+    AuditEntry.objects.bulk_create(
+        AuditEntry(
+            workspace_id=member.workspace_id,
+            action=action,
+            data={"email": member.user.email, **data},
+        )
+        for member in members
+    )
 
 
 def entries(

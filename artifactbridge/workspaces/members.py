@@ -91,9 +91,12 @@ def add_member(
     name: str = "",
     is_admin: bool = False,
     password: str | None = None,
-    via: str = "command",
+    via: str | None = None,
 ) -> Member:
-    """Creates the person and the membership if they are missing. It never demotes."""
+    """Creates the person and the membership if they are missing. It never demotes.
+
+    `via` says how the person came in by themselves; without it, a command added them.
+    """
     email = checked_email(email)
     name = checked_line(name or email.partition("@")[0][:100], "The name", limit=100)
     user, is_new = User.objects.get_or_create(email=email, defaults={"name": name})
@@ -104,7 +107,10 @@ def add_member(
     member.is_admin = is_admin or (member.is_admin and member.removed_at is None)
     member.removed_at = None
     member.save()
-    audit.record(member, "member.added", email=email, is_admin=member.is_admin, via=via)
+    if via:
+        audit.record(member, "member.added", email=email, is_admin=member.is_admin, via=via)
+    else:
+        audit.record_command([member], "member.added", is_admin=member.is_admin)
     return member
 
 

@@ -47,6 +47,8 @@ def set_password(*, user: User, password: str) -> None:
 def reset_link_from_admin(*, actor: Member, member_id: UUID) -> tuple[Member, str]:
     require_admin(actor)
     member = found(colleagues(actor), "member", pk=member_id)
+    if member == actor:
+        raise Forbidden("Change your own password in Settings → Profile.")
     _require_sole_authority(actor, member.user)
     audit.record(actor, "account.reset_link_issued", email=member.user.email)
     return member, _reset_link(member.user, issuer=actor)
@@ -54,7 +56,7 @@ def reset_link_from_admin(*, actor: Member, member_id: UUID) -> tuple[Member, st
 
 @transaction.atomic
 def reset_link_from_server(user: User) -> str:
-    audit.record_for_account(user, "account.reset_link_issued", via="command")
+    audit.record_command(current_members().filter(user=user), "account.reset_link_issued")
     return _reset_link(user)
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from artifactbridge.core.secrets import cipher
 from artifactbridge.workspaces import audit
+from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.models import User
 
 ENCRYPTED_KEYS = {"secret", "seed"}
@@ -26,7 +27,7 @@ def is_on(user: User) -> bool:
 @transaction.atomic
 def turn_off(user: User) -> None:
     if Authenticator.objects.filter(user=user).delete()[0]:
-        audit.record_for_account(user, "account.totp_deactivated", via="command")
+        audit.record_command(current_members().filter(user=user), "account.totp_deactivated")
 
 
 @transaction.atomic

@@ -45,7 +45,7 @@ def open_item(request: HttpRequest, member: Member, item_id: UUID) -> HttpRespon
 @member_page
 def dismiss(request: HttpRequest, member: Member, item_id: UUID) -> HttpResponse:
     actions.dismiss(member=member, item_id=item_id)
-    return redirect("inbox")
+    return _changed(request)
 
 
 @require_POST
@@ -56,4 +56,11 @@ def dismiss_all(request: HttpRequest, member: Member) -> HttpResponse:
     except ValidationError:
         raise Invalid("Reload the Inbox and try again.") from None
     actions.dismiss_all(member=member, until=until)
+    return _changed(request)
+
+
+def _changed(request: HttpRequest) -> HttpResponse:
+    """The page's script refreshes the list in place, which keeps the reader's position."""
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=204, headers={"HX-Trigger": "inbox-changed"})
     return redirect("inbox")

@@ -1,12 +1,13 @@
 from uuid import UUID
 
+from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from artifactbridge.core.errors import Conflict
+from artifactbridge.core.errors import Conflict, TooMany
 from artifactbridge.inbox import channels
 from artifactbridge.inbox.models import Kind
 from artifactbridge.inbox.services import SERVICES
@@ -39,6 +40,8 @@ def choose_kinds(request: HttpRequest, member: Member, channel_id: UUID) -> Http
 @require_POST
 @member_page
 def send_test(request: HttpRequest, member: Member, channel_id: UUID) -> HttpResponse:
+    if not ratelimit.consume(request, action="test_notification"):
+        raise TooMany("Too many tests. Try again in a minute.")
     outcome = channels.send_test(member=member, channel_id=channel_id)
     if not outcome.is_delivered:
         raise Conflict(f"{outcome.text}.", code="not_delivered")

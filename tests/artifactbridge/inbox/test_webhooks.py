@@ -2,16 +2,18 @@ import base64
 import hmac
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
 from artifactbridge.core.models import Receipt
 from artifactbridge.inbox import actions, tasks, webhooks
 from artifactbridge.inbox.models import Item, Webhook, WebhookDelivery
-from artifactbridge.inbox.outbox import WebhookOutbox
+from artifactbridge.inbox.outbox import LEASE, WebhookOutbox
 from artifactbridge.workspaces import members
 from artifactbridge.workspaces.audiences import change_audience, create_audience
 from tests.processes import eventually
@@ -82,6 +84,34 @@ def test_retries_end_and_can_be_started_again(deliver, webhook, receiver, admin,
     assert WebhookDelivery.objects.get().state == "delivered"
 
 
+@pytest.mark.parametrize(("attempts", "state"), [(1, "delivered"), (8, "failed")])
+def test_a_dead_workers_lease_runs_out(deliver, webhook, receiver, emit, attempts, state):
+    emit()
+    WebhookDelivery.objects.update(attempts=attempts, due_at=timezone.now() + LEASE)
+    deliver()
+    assert receiver.received == []
+    WebhookDelivery.objects.update(due_at=timezone.now())
+    deliver()
+    assert WebhookDelivery.objects.get().state == state
+
+
+def test_two_workers_send_each_event_once(deliver, webhook, receiver, emit):
+    workers = [
+        WebhookOutbox(WebhookDelivery.objects.select_related("webhook__owner")) for _ in range(2)
+    ]
+    for number in range(20):
+        emit(data={"n": number})
+
+    def work(outbox):
+        eventually(lambda: outbox.send_due() or not (outbox.in_flight or outbox.due().exists()))
+        connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, workers))
+
+    assert sorted(json.loads(body)["data"]["n"] for body, _ in receiver.received) == list(range(20))
+
+
 def test_410_pauses_the_webhook(deliver, webhook, receiver, emit):
     receiver.statuses = [410]
     for _ in range(2):
@@ -124,7 +154,8 @@ def test_a_stuck_endpoint_holds_up_no_other(deliver, webhook, receiver, admin, e
     other = webhooks.create_webhook(actor=admin, url=f"{receiver.url}/other")
     webhooks.send_test(actor=admin, webhook_id=other.pk)
 
-    eventually(lambda: tasks.deliver() or other.deliveries.get().state == "delivered")
+    tasks.deliver()
+    eventually(lambda: other.deliveries.get().state == "delivered")
 
     assert webhook.deliveries.filter(attempts=1).count() == WebhookOutbox.slots_per_target
     webhook.deliveries.filter(attempts=0).delete()

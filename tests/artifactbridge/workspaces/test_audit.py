@@ -49,6 +49,8 @@ def test_the_log_is_filtered_and_flat(admin, member, signed_in, api, django_asse
     assert (len(page.context["page"].rows), "<script>" in page.text) == (50, False)
     for bad in ("actor_id=x", "action=%00", "cursor=cD14"):
         assert browser.get(f"/settings/audit?{bad}").status_code == 400
-    listed = api(admin).get(f"/api/v1/audit-log?actor_id={admin.pk}&action=member").json()
-    assert [entry["action"] for entry in listed["results"]] == ["member.added"]
+    listed = api(admin).get("/api/v1/audit-log?action=member").json()
+    assert [(entry["action"], entry["actor"]) for entry in listed["results"]] == [
+        ("member.added", None)
+    ] * 2
     assert api(admin, ["read"]).get("/api/v1/audit-log").status_code == 403

@@ -148,6 +148,7 @@ def test_rest_shows_an_invitations_link_once(admin, api):
 def test_a_reset_link_works_once_and_ends_other_sessions(admin, make_member, signed_in, client):
     member = make_member(password=PASSWORD)
     old_browser = sign_in(member.user.email)
+    assert signed_in(admin).post(f"/settings/members/{admin.pk}/reset-link").status_code == 403
     replaced = reset_link(admin, member)
     link = link_in(signed_in(admin).post(f"/settings/members/{member.pk}/reset-link"))
 

@@ -1,3 +1,4 @@
+import base64
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -140,3 +141,8 @@ def test_the_members_page_is_paged_and_flat(
     assert "<b>Member" not in first.text
     assert len({*first.context["page"].rows, *rest.context["page"].rows}) == 56
     assert len(browser.get("/settings/members?q=member+07").context["page"].rows) == 1
+
+
+def test_a_cursor_with_a_nul_is_no_server_error(transactional_db, admin, signed_in):
+    cursor = base64.b64encode(b"p=%00").decode()
+    assert signed_in(admin).get("/settings/members", {"cursor": cursor}).status_code < 500
