@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from markdown_it import MarkdownIt
 
+from artifactbridge.ui.markdown import with_chat_quotes
 from delegations.executors.names import fold
 
 # Scripts that put no space between words, where a letter beside a name is no part of it.
@@ -13,8 +14,6 @@ LETTER = rf"[^\W{UNSPACED}]"
 AT_SIGN = re.compile(rf"(?<!{LETTER})(?<![/@+=])(?<!{LETTER}[.-](?=@\S+\.{LETTER}))@")
 NAME_GOES_ON = re.compile(rf"-?{LETTER}|@")
 DOMAIN_GOES_ON = re.compile(r"\.[a-z]")
-# As in chat tools, a quote ends with its last `>` line.
-END_OF_QUOTE = re.compile(r"^( {0,3}>.*)\n(?! {0,3}>)", re.MULTILINE)
 
 # Without text_join, an escaped \@ stays a token of its own.
 _parser = MarkdownIt("commonmark", {"html": False}).disable("text_join")
@@ -47,7 +46,7 @@ def _names_in(line: str, by_initial: dict[str, list[str]]) -> Iterator[str]:
 
 def _plain_lines(body: str) -> Iterator[str]:
     quote_depth = 0
-    for block in _parser.parse(END_OF_QUOTE.sub(r"\1\n\n", body)):
+    for block in _parser.parse(with_chat_quotes(body)):
         if block.type.startswith("blockquote"):
             quote_depth += block.nesting
         elif block.type == "inline" and not quote_depth:
