@@ -105,6 +105,11 @@ class Delegation(Record):
             models.Index(fields=["agent", "-created_at"]),
             models.Index(fields=["sender", "-created_at"]),
             models.Index(fields=["context_id"]),
+            models.Index(
+                fields=["executor", "-finished_at"],
+                condition=Q(finished_at__isnull=False),
+                name="recent_outcomes",
+            ),
             # The rest hold only live rows, so their cost does not grow with history.
             models.Index(fields=["room"], condition=Q(finished_at=None), name="open_tasks"),
             models.Index(fields=["executor"], condition=Q(holds_slot=True), name="held_slots"),

@@ -7,7 +7,11 @@ from delegations.executors.a2a.replies import read_send_result
 from delegations.executors.observations import Seen
 
 KEYS = st.sampled_from(
-    ["task", "message", "status", "state", "parts", "artifacts", "history", "role", "text", "data", "file", "url", "uri", "raw", "bytes", "id", "contextId", "messageId", "mediaType", "filename", "name"]
+    [
+        *["task", "message", "status", "state", "parts", "artifacts", "history", "role", "text"],
+        *["data", "file", "url", "uri", "raw", "bytes", "id", "contextId", "messageId"],
+        *["mediaType", "filename", "name"],
+    ]
 )
 WORDS = st.sampled_from(
     ["completed", "TASK_STATE_FAILED", "input-required", "agent", "text/plain", "a\0\ud800", "é=="]
