@@ -1,10 +1,14 @@
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from artifactbridge.core.errors import Forbidden, NotFound
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member, Workspace
 from spaces.catalog.models import Skill, Space
 from spaces.library.access import may_manage
+from spaces.library.models import Document, Folder
 
 
 def access_space(member: Member, space_id: UUID) -> Space:
@@ -18,6 +22,16 @@ def access_skill(member: Member, slug: str) -> Skill:
         return found(skills, "skill", slug=slug)
     except NotFound as missing:
         raise NotFound(missing.message, code="skill_not_found") from None
+
+
+def references_of(member: Member, space: Space) -> dict[str, QuerySet[Any]]:
+    """What the Space lists and the member can open."""
+    return {
+        "documents": Document.objects.visible_to(member).filter(spaces=space),
+        "folders": Folder.objects.visible_to(member).filter(spaces=space),
+        "skills": Skill.objects.visible_to(member).filter(spaces=space),
+        "spaces": Space.objects.visible_to(member).filter(included_by=space),
+    }
 
 
 def may_change_skill(member: Member, skill: Skill) -> bool:

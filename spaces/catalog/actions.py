@@ -11,7 +11,13 @@ from artifactbridge.core.errors import Conflict, Forbidden, Invalid, NotFound
 from artifactbridge.core.text import checked_line, checked_text
 from artifactbridge.workspaces import audit
 from artifactbridge.workspaces.models import Member
-from spaces.catalog.access import access_skill, access_space, may_change_skill, require_spaces
+from spaces.catalog.access import (
+    access_skill,
+    access_space,
+    may_change_skill,
+    references_of,
+    require_spaces,
+)
 from spaces.catalog.models import Skill, SkillModule, Space
 from spaces.catalog.skills import checked_slug, described
 from spaces.library.access import access_document, require_manager
@@ -84,8 +90,8 @@ def update_space(
     if description is not None:
         space.description = _checked_description(description)
     for kind in replace or {}:
-        listed = getattr(space, KINDS[kind][0])
-        listed.remove(*KINDS[kind][1].objects.visible_to(member).filter(pk__in=listed.all()))
+        field = KINDS[kind][0]
+        getattr(space, field).remove(*references_of(member, space)[field])
     for kind, keys in (remove or {}).items():
         field, _, key = KINDS[kind]
         listed = getattr(space, field)

@@ -32,7 +32,11 @@ class Skill(Record):
         constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_skill_slug")]
 
     def get_absolute_url(self) -> str:
-        return f"/skills/{self.slug}"
+        return f"/skills/{self.pk}"
+
+    @property
+    def is_disabled(self) -> bool:
+        return self.document.archived_at is not None
 
 
 class SkillModule(models.Model):

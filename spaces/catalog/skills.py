@@ -58,7 +58,7 @@ def read_skill(
     skill = skills.select_related("document", path).filter(slug=checked_slug(slug)).first()
     if skill is None:
         raise NotFound("This skill does not exist, or you cannot open it.", code="skill_not_found")
-    if skill.document.archived_at:
+    if skill.is_disabled:
         raise Conflict("This skill is disabled: its document is archived.", code="skill_disabled")
     modules = skill.modules.filter(readable_by(member.pk, "document__"), document__archived_at=None)
     main, *parts = (

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import frontmatter
 import yaml
 
 from artifactbridge.core.errors import Invalid
@@ -44,7 +43,7 @@ def split_front_matter(markdown: str) -> tuple[dict[str, str], str]:
     match = FRONT_MATTER.match(markdown)
     try:
         # The base loader keeps `title: 1.10` and `name: no` as they were typed.
-        fields: Any = match and frontmatter.YAMLHandler().load(match[1], Loader=yaml.BaseLoader)
+        fields: Any = match and yaml.load(match[1], Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
         fields = None
     if not match or not isinstance(fields, dict):
