@@ -19,6 +19,8 @@ if _url:
     try:
         _port = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}[urlsplit(_url).scheme]
         _server = env.email_url_config(_url)
+        if not _server["EMAIL_HOST"]:
+            raise ValueError
     except (KeyError, ValueError):
         raise ImproperlyConfigured(
             "ARTIFACTBRIDGE_EMAIL_URL must look like smtp+tls://USER:PASSWORD@HOST:587 "

@@ -8,8 +8,9 @@ def test_the_inbox_is_cleared_by_keyboard_and_stays_current(page_for, member, no
     page.goto("/inbox")
     titles = page.locator(".item-title")
     notify(title="Third")
+    expect(titles).to_have_text(["Third", "Second", "First"])
 
-    page.get_by_role("button", name="Mark as done").first.press("Enter")
+    page.get_by_role("button", name="Mark as done").nth(1).press("Enter")
 
     expect(titles).to_have_text(["Third", "First"])
     expect(page.locator("#rail-inbox")).to_have_text("2")
