@@ -50,6 +50,8 @@ CHECKLIST = """\
 | Publish | Wednesday |
 """
 
+DOCUMENTS = {"Launch announcement": ANNOUNCEMENT, "Launch checklist": CHECKLIST}
+
 SKILL = """\
 ---
 name: House style

@@ -116,6 +116,15 @@ def identify(bearer: str, delegation_token: str) -> Authority:
     return _read(hash_token(delegation_token), hash_token(bearer))
 
 
+def may_act(delegation_id: UUID) -> bool:
+    """Whether the task has authority now, for a caller who has proved their claim another way."""
+    live = TaskToken.objects.filter(delegation=delegation_id, revoked_as="")
+    return any(
+        not _refusal_code(_read(token_hash, None).standing, may_be_expired=True)
+        for token_hash in live.values_list("pk", flat=True)
+    )
+
+
 def _read(token_hash: str, credential_hash: str | None) -> Authority:
     for row in _standing.rows(token_hash=token_hash):
         return Authority(token_hash, credential_hash, Standing(*row))

@@ -1,15 +1,19 @@
-"""What a sender grants a task. They can grant only what they hold."""
+"""What a sender grants a task. They grant only what they hold, and for as long as they hold it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
+
+from django.db.models import Q, QuerySet
 
 from artifactbridge.core.errors import Forbidden, Invalid, NotFound
 from artifactbridge.workspaces.models import Member
 from delegations.executors.models import Agent, ExecutorKind
 from delegations.lifecycle.models import Delegation
 from spaces.catalog.access import access_space
+from spaces.catalog.graph import GraphTooLarge, graph_of, one_of
 from spaces.library.access import access_folder
 from spaces.library.models import Document
 
@@ -69,3 +73,23 @@ def check_scope(member: Member, scope: TaskScope, agents: Sequence[Agent]) -> No
         )
     if scope.destination_folder_id:
         access_folder(member, scope.destination_folder_id)
+
+
+def space_ids(delegation: Delegation) -> list[UUID]:
+    return [pk for pk in (delegation.space_id, delegation.room_space_id) if pk]
+
+
+def readable_documents(delegation: Delegation) -> QuerySet[Document]:
+    """All that the task can read now, archived documents included."""
+    granted = map(UUID, [*delegation.document_ids, *delegation.created_document_ids])
+    reach = Q(audience__everyone=True) | Q(room_audience__everyone=True) | Q(pk__in=one_of(granted))
+    for space_id in space_ids(delegation):
+        with suppress(NotFound, GraphTooLarge):
+            reach |= graph_of(delegation.sender, space_id).reaches
+    return Document.objects.visible_to(delegation.sender).filter(reach)
+
+
+def writable_documents(delegation: Delegation) -> QuerySet[Document]:
+    """Those to which the task can propose a change now. A Space adds none."""
+    listed = delegation.writable_document_ids
+    return Document.objects.editable_by(delegation.sender).filter(pk__in=listed)

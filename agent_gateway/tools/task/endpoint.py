@@ -18,6 +18,7 @@ from artifactbridge.core.text import iso_time, scrubbed
 from delegations.lifecycle import activity, tokens
 from delegations.lifecycle.activity import ToolCall
 from delegations.lifecycle.authority import Authority, identify
+from spaces.catalog.graph import GraphTooLarge
 
 TOKEN_HEADER = b"x-artifactbridge-delegation-token"
 # Content lives in the Room or the library, where it can be erased; the timeline keeps no copy.
@@ -84,7 +85,8 @@ class Gateway(Endpoint[Authority]):
         return {"ok": True, "delegation_id": caller.delegation_id, **answer}
 
     def describe_refusal(self, caller: Authority, refusal: Refusal) -> Json:
-        return super().describe_refusal(caller, refusal) | {"delegation_id": caller.delegation_id}
+        answer = super().describe_refusal(caller, refusal) | {"delegation_id": caller.delegation_id}
+        return answer | {"budget": refusal.budget} if isinstance(refusal, GraphTooLarge) else answer
 
     def _run(self, call: ToolCall, tool: TaskTool, arguments: Arguments) -> Json:
         call.arguments = _for_the_timeline(arguments)
