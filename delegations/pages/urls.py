@@ -45,6 +45,7 @@ urlpatterns = [
     path("rooms", manage.room_list, name="rooms"),
     path("rooms/<uuid:room_id>", room.show, name="room"),
     path("rooms/<uuid:room_id>/", include(_room)),
+    path("", include("delegations.pages.automation.urls")),
     path("tasks", task.task_list, name="tasks"),
     path("tasks/overview", overview, name="task-overview"),
     path("tasks/<uuid:task_id>", task.details, name="task"),

@@ -1,0 +1,1 @@
+"""A Room's schedules and inbound webhooks."""
