@@ -1,5 +1,15 @@
-"""The commands that talk to a server over REST."""
+"""The commands that talk to a server over REST. Nothing here may import Django."""
 
 import click
 
-COMMANDS: list[click.Command] = []
+from artifactbridge.cli.client import documents, rooms, setup, tasks
+
+COMMANDS: list[click.Command] = [
+    tasks.delegate,
+    tasks.tasks,
+    rooms.rooms,
+    documents.documents,
+    setup.agents,
+    setup.mcp,
+    setup.whoami,
+]
