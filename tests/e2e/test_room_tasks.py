@@ -78,12 +78,13 @@ def test_question_and_answer(hermes, sender, watcher):
     expect(watcher.state(1)).to_have_text("Answered")
     expect(watcher.state(0)).to_have_text("Needs input")
 
-    watcher.card(0).get_by_role("button", name="Answer").click()
+    watcher.event("Which month?").get_by_role("button", name="Answer").click()
     watcher.send("March")
     resumed = hermes.next_turn()
     assert "March" in resumed.text
     resumed.finish("[INPUT_REQUIRED] Which day?")
     expect(sender.event("Which day?")).to_be_visible()
+    expect(sender.event("Which month?").get_by_role("button", name="Answer")).to_be_hidden()
     sender.send("@Hermes The third")
     hermes.next_turn().finish("3 March it is")
     for browser in (sender, watcher):

@@ -3,8 +3,10 @@ from collections.abc import Mapping
 
 from django import template
 from django.db.models import QuerySet
+from django.utils.text import Truncator
 
 from artifactbridge.workspaces.models import Member
+from delegations.lifecycle.models import Delegation
 from delegations.pages.task.cards import LOOKS
 from rooms.access import rooms_with_read_marks
 from rooms.models import Room
@@ -39,6 +41,15 @@ def lookup(table: Mapping[object, object], key: object) -> object:
 def one_line(markdown: str | None) -> str:
     """The start of a message without its markup, to name a task by."""
     return " ".join(MARKUP.sub("", (markdown or "")[:400]).split())
+
+
+@register.filter
+def request_line(task: Delegation) -> str:
+    """For a task from `for_cards`. The agent is named beside it, so its mention is left out."""
+    line, mention = one_line(vars(task)["asked"]), f"@{task.agent.name} "
+    if line.lower().startswith(mention.lower()):
+        line = line[len(mention) :]
+    return Truncator(line or "A task").chars(160)
 
 
 @register.filter

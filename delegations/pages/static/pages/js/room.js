@@ -1,5 +1,5 @@
 // The Room page: sends each live change to the feed, the panel or the header.
-import { all, morph, on, parse } from "/static/ui/js/dom.js";
+import { all, morph, on, parse, whenAdded } from "/static/ui/js/dom.js";
 import { announce } from "/static/ui/js/feedback.js";
 import { request } from "/static/ui/js/requests.js";
 import { refreshPreview } from "./composer.js";
@@ -26,6 +26,10 @@ function showInPanel(task) {
   if (hadFocus) shown.querySelector("a").focus({ preventScroll: true });
 }
 
+function offerAnswer(button) {
+  button.hidden = !lists.open.querySelector(`[data-asks="${button.dataset.question}"]`);
+}
+
 function showCount() {
   const count = lists.open.children.length;
   for (const badge of all("[data-open-count]")) Object.assign(badge, { textContent: count, hidden: !count });
@@ -48,6 +52,7 @@ function show(parts) {
     for (const quote of all(`[data-quotes="${dataset.erased}"]`)) quote.textContent = "Erased request";
     for (const button of all(`[data-post="/tasks/${dataset.replaces}/send-again"]`)) button.remove();
   }
+  all("[data-question]").forEach(offerAnswer);
   showCount();
 }
 
@@ -58,6 +63,7 @@ setInterval(async () => {
   if (response) show((await response.json()).parts);
 }, 3000);
 
+whenAdded("[data-question]", offerAnswer);
 on("toggle", ".steps", loadSteps, true);
 
 onRoom("room", ({ parts, title, closed }) => {
