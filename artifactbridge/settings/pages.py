@@ -22,10 +22,6 @@ TEMPLATES = [
 CSRF_FAILURE_VIEW = "artifactbridge.ui.errors.csrf_failure"
 
 STATIC_URL = "/static/"
-# Files are served from the installed packages, so there is no collectstatic step.
-SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_USE_MANIFEST = False
-SERVESTATIC_MAX_AGE = 300
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
