@@ -30,8 +30,7 @@ async def _reach_all(streams, marker, publish):
 
     async def receive(stream):
         before = await stream.reader.readuntil(marker)
-        event = before.rpartition(b"\r\n")[2] + await stream.reader.readuntil(b"\n\n")
-        return event
+        return before.rpartition(b"\r\n")[2] + await stream.reader.readuntil(b"\n\n")
 
     receiving = asyncio.gather(*map(receive, streams))
     await asyncio.sleep(0.1)

@@ -38,6 +38,7 @@ def clean_environment(**variables):
     """This process's environment without any ArtifactBridge setting, plus the given ones."""
     own = ("ARTIFACTBRIDGE_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+    inherited["ARTIFACTBRIDGE_LOG_FORMAT"] = "text"
     return inherited | {name: str(value) for name, value in variables.items()}
 
 

@@ -14,6 +14,7 @@ from functools import cache
 import httpcore
 import httpx
 
+from artifactbridge.core import shutdown
 from artifactbridge.core.addresses import AddressRefused, GuardedBackend
 
 CONNECT_SECONDS = 10
@@ -81,6 +82,19 @@ class _CappedStream(httpx.AsyncByteStream):
 
 
 @asynccontextmanager
+async def _delaying_shutdown(request: httpx.Request, *, is_held: bool) -> AsyncIterator[None]:
+    """A process that stops waits for a short call to end, and for a held call to have gone out."""
+    with shutdown.delayed() as release:
+
+        async def trace(event: str, _: object) -> None:
+            if is_held and event == "http11.send_request_body.complete":
+                release()
+
+        request.extensions["trace"] = trace
+        yield
+
+
+@asynccontextmanager
 async def stream(
     method: str,
     url: str,
@@ -105,6 +119,7 @@ async def stream(
         raise NotConnected("The URL or a header is not valid", "url") from error
     try:
         async with (
+            _delaying_shutdown(request, is_held=deadline is None),
             asyncio.timeout(deadline),
             _GuardedTransport(tls=request.url.scheme == "https") as transport,
         ):

@@ -1,5 +1,6 @@
 """The Celery app. A message only says "look now"; it carries ids and may be lost or repeated."""
 
+import logging
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -8,8 +9,11 @@ from celery import Celery, Task
 from django.conf import settings
 from django.db import transaction
 
+from artifactbridge.core import shutdown
 from artifactbridge.core.doorbell import PUBLISH_TIMEOUT, Doorbell
-from artifactbridge.core.threads import reconnecting
+from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
+
+logger = logging.getLogger(__name__)
 
 # No Django fix-up: it would reconnect to the database around every task.
 app = Celery("artifactbridge", fixups=[])
@@ -30,7 +34,12 @@ def job(work: Callable[..., None]) -> "Task[..., None]":
     """Declares a Celery task, in an app's `tasks` module. Start it with `ring`."""
 
     def run(*ids: str) -> None:
-        reconnecting(work, *ids)
+        with shutdown.delayed():
+            try:
+                if not shutdown.stopping.is_set():
+                    reconnecting(work, *ids)
+            except DATABASE_DOWN as error:
+                logger.warning("The database is not answering: %s", error)
 
     return app.task(run, name=f"{work.__module__}.{work.__name__}")
 

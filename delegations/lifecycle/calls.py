@@ -10,6 +10,7 @@ from typing import ParamSpec, TypeVar
 from django.db import transaction
 from django.utils import timezone
 
+from artifactbridge.core import shutdown
 from artifactbridge.core.logs import logging_as
 from artifactbridge.core.queue import ring
 from artifactbridge.core.threads import DATABASE_DOWN
@@ -69,12 +70,13 @@ def send(executor: Executor, call: Call) -> None:
 
 async def until_stored(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A reply may be the only copy, so it waits here for as long as the database is away."""
-    while True:
-        try:
-            return await holder.database.run(work, *args, **kwargs)
-        except DATABASE_DOWN as error:
-            logger.warning("Cannot store a reply yet: %s", error)
-            await asyncio.sleep(1)
+    with shutdown.delayed():
+        while True:
+            try:
+                return await holder.database.run(work, *args, **kwargs)
+            except DATABASE_DOWN as error:
+                logger.warning("Cannot store a reply yet: %s", error)
+                await asyncio.sleep(1)
 
 
 class Line:

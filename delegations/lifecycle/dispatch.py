@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
+from artifactbridge.core import shutdown
 from artifactbridge.core.queue import ring
 from delegations.executors import budget
 from delegations.executors.access import lock_executor, mentionable_agents
@@ -26,7 +27,7 @@ SENDS_PER_TURN = 20
 def send_queued(executor: Executor) -> None:
     for _ in range(SENDS_PER_TURN):
         head = queue.waiting_for(executor).values_list("pk", "room", "agent").first()
-        if head is None or queue.hindrance(executor):
+        if head is None or shutdown.stopping.is_set() or queue.hindrance(executor):
             return
         holder.start()
         executor = _claim(executor.pk, *head)

@@ -18,6 +18,7 @@ CANCEL_REASONS = {
     "agent_removed": "The agent was removed.",
     "agent_unshared": "The agent is no longer shared with the sender.",
     "request_erased": "The request was erased before it was sent.",
+    "backup_restored": "It was waiting when a backup was made, and may have run since then.",
     "canceled_by_agent": "The agent's own host canceled the task.",
 }
 SOURCES = {

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from datetime import timedelta
@@ -23,11 +24,17 @@ RENEW_SECONDS = 2
 LIFETIME = timedelta(seconds=8)
 database = DatabaseThreads("calls", 4)
 
+_starting = threading.Lock()
 _held: dict[Future[None], tuple[UUID, int]] = {}
 
 
-@cache
 def start() -> None:
+    with _starting:
+        _start_once()
+
+
+@cache
+def _start_once() -> None:
     _renew()
     spawn(_keep_alive())
 
@@ -51,6 +58,11 @@ def let_go(call: Call, *, check_in: timedelta) -> None:
     with transaction.atomic():
         held.filter(check_at__gt=check_at).update(check_at=check_at)
         held.update(holder_id=None)
+
+
+def retire() -> None:
+    """Lets another process take this one's calls over without waiting for its lease to end."""
+    Holder.objects.filter(pk=ID).delete()
 
 
 def release_calls_of_dead_holders() -> None:

@@ -1,11 +1,15 @@
 """A task ends when its sender's authority does. The gateway checks the same on every call."""
 
+from django.db.models import Q
 from django.dispatch import receiver
 
+from artifactbridge.core.shutdown import process_stopped
+from artifactbridge.ops.signals import backup_restored
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.signals import member_removed
 from delegations.executors.models import Agent
 from delegations.executors.signals import agent_removed
+from delegations.lifecycle import activity, holder
 from delegations.lifecycle.access import sender_has_room
 from delegations.lifecycle.actions import cancel_everywhere, cancel_in_room
 from delegations.lifecycle.models import Delegation
@@ -39,3 +43,16 @@ def cancel_tasks_of_removed_member(member: Member, **_: object) -> None:
 @receiver(agent_removed)
 def cancel_tasks_of_removed_agent(agent: Agent, **_: object) -> None:
     cancel_everywhere(Delegation.objects.open().filter(agent=agent), "agent_removed")
+
+
+@receiver(backup_restored)
+def cancel_tasks_that_could_run_twice(**_: object) -> None:
+    # A pooled task that is not known to have arrived would be sent again, or to another runner.
+    unsent = Q(state=State.QUEUED) | Q(agent__executor=None, has_arrived=False)
+    cancel_everywhere(Delegation.objects.open().filter(unsent), "backup_restored")
+
+
+@receiver(process_stopped)
+def hand_over_before_exit(**_: object) -> None:
+    activity.flush()
+    holder.retire()
