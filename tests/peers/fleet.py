@@ -67,6 +67,10 @@ class FleetReceiver(Agent, HttpPeer):
     def configure(self, reply_url, reply_token):
         self.reply_url, self.reply_token = reply_url, reply_token
 
+    def busy_in(self, context_id):
+        """`with receiver.busy_in(context_id):` holds it as another caller's turn would."""
+        return self._contexts[context_id]
+
     def _serve(self):
         self._slots = threading.Semaphore(self.max_turns)
         self._contexts = defaultdict(threading.Lock)
