@@ -91,5 +91,9 @@ class CheckFailed(Invalid):
         self.findings = findings
 
 
+def flagged_findings(diagnosis: dict[str, Any]) -> list[Finding]:
+    return [each for each in stored_findings(diagnosis) if each.status == Status.WARNING]
+
+
 def stored_findings(diagnosis: dict[str, Any]) -> list[Finding]:
     return [Finding(**finding) for finding in diagnosis.get("findings", [])]

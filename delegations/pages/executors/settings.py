@@ -17,7 +17,7 @@ from artifactbridge.workspaces.pages import admin_page
 from artifactbridge.workspaces.paging import page_of
 from delegations.executors import access, actions, checkups, setup
 from delegations.executors import serializers as shapes
-from delegations.executors.doctor.findings import CheckFailed
+from delegations.executors.doctor.findings import CheckFailed, flagged_findings
 from delegations.executors.models import Executor, ExecutorKind
 from delegations.executors.names import checked_name
 from delegations.executors.pool import runners
@@ -41,7 +41,12 @@ def executor_list(request: HttpRequest, admin: Member) -> HttpResponse:
     page = page_of(request, listed.select_related("connection", "agent"), "created_at")
     loads = loads_of(admin, page.rows, TASKS_IN_A_ROW)
     rows = [
-        {"executor": each, "load": loads[each.pk], "health": health_of(each, loads[each.pk])}
+        {
+            "executor": each,
+            "load": loads[each.pk],
+            "health": health_of(each, loads[each.pk]),
+            "flags": flagged_findings(each.diagnosis),
+        }
         for each in page.rows
     ]
     context = {
@@ -70,6 +75,7 @@ def _show(
         "queue": loads[POOL].queue if is_runner else load.queue,
         "health": health_of(executor, load),
         "findings": report_on(executor, load),
+        "flags": flagged_findings(executor.diagnosis),
         "credential": credential,
         "setup": setup.panel_for(executor, credential),
     }

@@ -71,7 +71,7 @@ def report_on(executor: Executor, load: Load) -> list[Finding]:
     if _answers_without_tools(executor, load):
         text = "The agent has finished tasks without ever calling a tool."
         silent = Finding("tools", Status.WARNING, text, NO_TOOLS_FIX)
-        findings = [silent if each.status == Status.WAITING else each for each in findings]
+        findings = [*(each for each in findings if each.status != Status.WAITING), silent]
     if refuses_token(executor, load):
         text = "The agent refused the bearer token for a task."
         findings.append(Finding("tasks", Status.FAILED, text, BEARER_FIX))
@@ -80,9 +80,9 @@ def report_on(executor: Executor, load: Load) -> list[Finding]:
 
 
 def _answers_without_tools(executor: Executor, load: Load) -> bool:
-    return executor.kind == ExecutorKind.A2A and any(
-        task.state == State.ANSWERED and not task.last_activity_at for task in load.recent
-    )
+    if executor.kind != ExecutorKind.A2A or executor.agent.last_tool_call_at:
+        return False
+    return any(task.state == State.ANSWERED and not task.last_activity_at for task in load.recent)
 
 
 def _symptoms(executor: Executor, load: Load) -> Iterator[tuple[str, str]]:

@@ -56,8 +56,19 @@ def test_a_url_is_taken_as_people_paste_it(typed, cleaned):
 
 @pytest.mark.parametrize(
     "typed",
-    ["", "https://", "ftp://h.example", "a b.example", "https://u:p@h.example", "h.example:99999"]
-    + ["h.example:x", "javascript:alert(1)", "h.example/\0", "h.example/" + "x" * 500, "xn--"],
+    [
+        "",
+        "https://",
+        "ftp://h.example",
+        "a b.example",
+        "https://u:p@h.example",
+        "h.example:99999",
+        "h.example:x",
+        "javascript:alert(1)",
+        "h.example/\x00",
+        "h.example/" + "x" * 500,
+        "xn--",
+    ],
 )
 def test_an_unusable_url_is_refused(typed):
     with pytest.raises(Invalid, match="URL"):
@@ -66,8 +77,13 @@ def test_an_unusable_url_is_refused(typed):
 
 @pytest.mark.parametrize(
     "typed",
-    [" s3:cret\n", "Bearer s3:cret", 'Authorization: bearer "s3:cret"']
-    + ["A2A_PEER_TOKENS=artifactbridge:s3:cret", "A2A_BEARER_TOKEN='s3:cret'"],
+    [
+        " s3:cret\n",
+        "Bearer s3:cret",
+        'Authorization: bearer "s3:cret"',
+        "A2A_PEER_TOKENS=artifactbridge:s3:cret",
+        "A2A_BEARER_TOKEN='s3:cret'",
+    ],
 )
 def test_a_bearer_is_taken_as_people_paste_it(typed):
     assert pasted.clean_bearer(typed) == "s3:cret"

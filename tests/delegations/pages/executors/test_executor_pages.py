@@ -98,7 +98,7 @@ def test_what_tasks_reveal_becomes_a_diagnosis(make_agent, make_task, api, admin
     refused = columns.pop("refused", None)
     if columns.pop("with_space", None):
         columns |= {
-            "space": create_space(member=admin, name="S"),
+            "space": create_space(owner=admin, name="S"),
             "last_activity_at": timezone.now(),
         }
 
@@ -118,7 +118,7 @@ def test_members_see_who_is_busy_or_paused(make_agent, make_task, signed_in, adm
     actions.set_paused(member=admin, agent_id=make_agent("Beta").pk, is_paused=True)
     make_agent("Gamma"), make_agent("Hidden", everyone=False)
     actions.add_pooled_agent(
-        member=admin, name="Pool", space_id=create_space(member=admin, name="Board papers").pk
+        member=admin, name="Pool", space_id=create_space(owner=admin, name="Board papers").pk
     )
 
     response = signed_in(member).get("/agents")
@@ -165,7 +165,7 @@ def test_query_counts_stay_flat(make_agent, make_task, signed_in, api, admin):
     def grow(agent):
         for state in (None, "running", "answered", "failed"):
             make_task(agent, **({"state": state} if state else {}))
-        space = create_space(member=admin, name=f"Of {uuid4()}")
+        space = create_space(owner=admin, name=f"Of {uuid4()}")
         actions.add_pooled_agent(member=admin, name=uuid4().hex, space_id=space.pk)
 
     def counts():
@@ -181,7 +181,7 @@ def test_query_counts_stay_flat(make_agent, make_task, signed_in, api, admin):
             found[path] = len(queries)
         return found
 
-    grow(first)
+    grow(first), grow(make_agent("Other"))
     before = counts()
     for agent in (first, make_agent("Second"), make_agent("Third", kind="fleet")):
         grow(agent)
