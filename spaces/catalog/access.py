@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from artifactbridge.core.errors import Forbidden, NotFound
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member, Workspace
-from spaces.catalog.models import Skill, Space
+from spaces.catalog.models import Skill, SkillModule, Space
 from spaces.library.access import may_manage
-from spaces.library.models import Document, Folder
+from spaces.library.models import Document, Folder, readable_by
 
 
 def access_space(member: Member, space_id: UUID) -> Space:
@@ -32,6 +32,10 @@ def references_of(member: Member, space: Space) -> dict[str, QuerySet[Any]]:
         "skills": Skill.objects.visible_to(member).filter(spaces=space),
         "spaces": Space.objects.visible_to(member).filter(included_by=space),
     }
+
+
+def modules_of(member: Member, skill: Skill) -> QuerySet[SkillModule]:
+    return skill.modules.filter(readable_by(member.pk, "document__"))
 
 
 def may_change_skill(member: Member, skill: Skill) -> bool:

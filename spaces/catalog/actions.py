@@ -3,9 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.text import slugify
 
 from artifactbridge.core.errors import Conflict, Forbidden, Invalid, NotFound
 from artifactbridge.core.text import checked_line, checked_text
@@ -15,15 +13,16 @@ from spaces.catalog.access import (
     access_skill,
     access_space,
     may_change_skill,
+    modules_of,
     references_of,
     require_spaces,
 )
-from spaces.catalog.models import Skill, SkillModule, Space
-from spaces.catalog.skills import checked_slug, described
+from spaces.catalog.models import Skill, Space
+from spaces.catalog.skills import checked_slug, described, slug_for
 from spaces.library.access import access_document, require_manager
 from spaces.library.actions.folders import lock_workspace
 from spaces.library.actions.sharing import new_audience
-from spaces.library.models import Document, Folder, Format, Version, readable_by
+from spaces.library.models import Document, Folder, Format, Version
 
 MAX_REFERENCES = 1000
 MAX_MODULES = 20
@@ -124,7 +123,7 @@ def register_skill(
     document = access_document(member, document_id)
     skill = Skill(workspace_id=member.workspace_id, document=document, registered_by=member)
     _pin(skill, _skill_text(document))
-    skill.slug = checked_slug(slug or slugify(skill.name).replace("_", "-")[:64])
+    skill.slug = checked_slug(slug or slug_for(skill.name))
     if Skill.objects.filter(workspace=member.workspace_id, slug=skill.slug).exists():
         raise Conflict(f"The slug {skill.slug} is taken.", code="skill_slug_conflict")
     skill.save()
@@ -144,7 +143,7 @@ def update_skill(
     if repin:
         _pin(skill, _skill_text(skill.document))
         skill.save()
-        for module in _open_modules(member, skill).select_related("document__head"):
+        for module in modules_of(member, skill).select_related("document__head"):
             module.registered_version = module.document.current
             module.save()
     audit.record(member, "skill.updated", id=skill.pk)
@@ -223,14 +222,10 @@ def _pin(skill: Skill, version: Version) -> None:
     skill.name, skill.description = described(version)
 
 
-def _open_modules(member: Member, skill: Skill) -> QuerySet[SkillModule]:
-    return skill.modules.filter(readable_by(member.pk, "document__"))
-
-
 def _set_modules(member: Member, skill: Skill, module_ids: Iterable[UUID]) -> None:
     """Those that stay keep their pins, and those that the member cannot open stay."""
     wanted = [pk for pk in dict.fromkeys(module_ids) if pk != skill.document_id]
-    _open_modules(member, skill).exclude(document__in=wanted[:MAX_MODULES]).delete()
+    modules_of(member, skill).exclude(document__in=wanted[:MAX_MODULES]).delete()
     kept = set(skill.modules.values_list("document", flat=True))
     if len(kept.union(wanted)) > MAX_MODULES:
         raise Invalid(f"A skill has at most {MAX_MODULES} modules.")

@@ -6,13 +6,15 @@ import secrets
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.text import slugify
 
 from artifactbridge.core.errors import Conflict, Invalid, NotFound
 from artifactbridge.core.links import public_url
 from artifactbridge.workspaces.models import Member
+from spaces.catalog.access import modules_of
 from spaces.catalog.models import Skill
 from spaces.library.content import MAX_TITLE, split_front_matter
-from spaces.library.models import Version, readable_by
+from spaces.library.models import Version
 
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 POLICIES = ["registered", "current"]
@@ -30,6 +32,10 @@ def checked_slug(slug: str) -> str:
             "A slug is 1 to 64 lower-case letters, digits and hyphens, not led by a hyphen."
         )
     return slug
+
+
+def slug_for(name: str) -> str:
+    return slugify(name).replace("_", "-")[:64]
 
 
 def described(version: Version) -> tuple[str, str]:
@@ -60,7 +66,7 @@ def read_skill(
         raise NotFound("This skill does not exist, or you cannot open it.", code="skill_not_found")
     if skill.is_disabled:
         raise Conflict("This skill is disabled: its document is archived.", code="skill_disabled")
-    modules = skill.modules.filter(readable_by(member.pk, "document__"), document__archived_at=None)
+    modules = modules_of(member, skill).filter(document__archived_at=None)
     main, *parts = (
         row.registered_version if version_policy == "registered" else row.document.current
         for row in [skill, *modules.select_related(path)]

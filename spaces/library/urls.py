@@ -1,6 +1,8 @@
-from django.urls import path
+from django.urls import include, path
 
 from spaces.library.api import documents, folders, proposals
+
+urlpatterns = [path("", include("spaces.library.views.urls"))]
 
 api_patterns = [
     path("documents", documents.Documents.as_view()),
