@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from artifactbridge.ui.paging import paged
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,6 +8,7 @@ from django.views.decorators.http import require_POST
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from spaces.catalog import actions
 from spaces.catalog.access import may_change_skill, modules_of
 from spaces.catalog.models import Skill
@@ -28,7 +28,7 @@ def _opened(member: Member, skill_id: UUID) -> Skill:
 @member_page
 def listing(request: HttpRequest, member: Member) -> HttpResponse:
     skills = Skill.objects.visible_to(member).select_related("document")
-    return render(request, "catalog/skills.html", {"page": paged(request, skills, "slug")})
+    return render(request, "catalog/skills.html", {"page": page_of(request, skills, "slug")})
 
 
 @member_page

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
-from artifactbridge.ui.paging import paged
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 from artifactbridge.core.text import checked_line
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from spaces.catalog import actions
 from spaces.catalog.access import access_space, references_of, require_spaces
 from spaces.catalog.context import space_context
@@ -57,7 +57,7 @@ def listing(request: HttpRequest, member: Member) -> HttpResponse:
             )
         )
     spaces = Space.objects.visible_to(member).select_related("audience")
-    return render(request, "catalog/spaces.html", {"page": paged(request, spaces, "-updated_at")})
+    return render(request, "catalog/spaces.html", {"page": page_of(request, spaces, "-updated_at")})
 
 
 @member_page

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from artifactbridge.core.errors import Forbidden
 from artifactbridge.workspaces.audiences import found, members_of
 from artifactbridge.workspaces.models import Member
-from spaces.library.models import Document, Folder, Owned, Proposal, Version
+from spaces.library.models import Document, DocumentQuerySet, Folder, Owned, Proposal, Version
 
 
 def access_document(member: Member, document_id: UUID, *, lock: bool = False) -> Document:
@@ -33,6 +33,11 @@ def access_folder(member: Member, folder_id: UUID, *, lock: bool = False) -> Fol
 def access_proposal(member: Member, proposal_id: UUID) -> Proposal:
     proposals = Proposal.objects.visible_to(member).select_related("document", "author__user")
     return found(proposals, "proposal", pk=proposal_id)
+
+
+def named_by(owner: Member) -> DocumentQuerySet:
+    """The member's own documents that have an external id."""
+    return Document.objects.filter(owner=owner, external_id__gt="")
 
 
 def may_edit(member: Member, document: Document) -> bool:

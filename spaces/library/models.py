@@ -83,6 +83,9 @@ class Document(Owned):
     agent_name = models.CharField(max_length=100, blank=True)
     # The owner's own name for it, such as a file's path, so that an upsert finds it again.
     external_id = models.CharField(max_length=500, blank=True)
+    # The last file uploaded under that name, and the version that it made.
+    upload_digest = models.CharField(max_length=64, blank=True)
+    uploaded_version_id = models.UUIDField(null=True)
     source_url = models.URLField(max_length=2000, blank=True)
     synced_at = models.DateTimeField(null=True)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -119,6 +122,10 @@ class Document(Owned):
     @property
     def is_synced(self) -> bool:
         return self.synced_at is not None
+
+    @property
+    def edited_since_upload(self) -> bool:
+        return self.uploaded_version_id not in (None, self.head_id)
 
 
 class Version(Record):

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from uuid import uuid4
 
 import pytest
@@ -150,3 +151,17 @@ def test_an_upload_that_is_not_utf8_says_so(me, text, encoding):
     path = "/api/v1/documents/upload?filename=a.md"
     reply = me.client.post(path, text.encode(encoding), content_type="text/plain")
     assert "not UTF-8" in reply.json()["error"]["message"]
+
+
+def test_a_push_can_tell_what_changed_on_either_side(me, them):
+    path = "/api/v1/documents/upload?filename=a.md&external_id=Docs/a.md&visibility=workspace"
+    made = me.client.post(path, b"text", content_type="text/plain").json()
+    assert (made["upload_digest"], made["edited_since_upload"]) == (
+        sha256(b"text").hexdigest(),
+        False,
+    )
+    them.patch(f"/documents/{made['id']}", title="Theirs")
+    [row] = me.get("/documents", external_id_prefix="Docs/")["results"]
+    assert (row["external_id"], row["edited_since_upload"]) == ("Docs/a.md", True)
+    assert me.titles(external_id_prefix="docs/") == them.titles(external_id_prefix="Docs/") == []
+    assert "Docs/" not in str(them.get("/documents"))

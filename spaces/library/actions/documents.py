@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterable
+from typing import TypedDict, Unpack
 from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from artifactbridge.core.errors import Conflict, Forbidden, Invalid
@@ -13,6 +14,8 @@ from spaces.library.access import (
     access_document,
     access_folder,
     access_version,
+    named_by,
+    require_changeable,
     require_editor,
     require_manager,
 )
@@ -25,38 +28,61 @@ from spaces.library.models import Document, Format, Version
 MERGE_ATTEMPTS = 20
 
 
+class Placement(TypedDict, total=False):
+    """Where a new document goes, and who can open it."""
+
+    folder_id: UUID | None
+    visibility: str | None
+    member_ids: Iterable[UUID]
+    room_audience: Audience | None
+
+
 def create_document(
     *,
     owner: Member,
     title: str,
     content: str,
     format: str = Format.MARKDOWN,
+    agent_name: str = "",
+    source_url: str = "",
+    **placement: Unpack[Placement],
+) -> Document:
+    """With a `source_url` it is a synced copy, which only its owner's sync changes."""
+    draft = Draft.of(title, content, format, agent_name=agent_name)
+    return store_document(
+        owner=owner, draft=draft, format=format, source_url=source_url, **placement
+    )
+
+
+@transaction.atomic
+def store_document(
+    *,
+    owner: Member,
+    draft: Draft,
+    format: str,
     folder_id: UUID | None = None,
     visibility: str | None = None,
     member_ids: Iterable[UUID] = (),
     room_audience: Audience | None = None,
-    agent_name: str = "",
     external_id: str = "",
     source_url: str = "",
 ) -> Document:
-    """With a `source_url` it is a synced copy, which only its owner's sync changes."""
+    """The quick half of `create_document`, for a caller that holds a lock."""
     source_url = _checked_source(source_url)
-    draft = Draft.of(title, content, format, agent_name=agent_name)
-    with transaction.atomic():
-        folder = access_folder(owner, folder_id, lock=True) if folder_id else None
-        document = Document.objects.create(
-            workspace_id=owner.workspace_id,
-            owner=owner,
-            audience=new_audience(owner, visibility, member_ids, folder),
-            room_audience=room_audience,
-            folder=folder,
-            format=format,
-            agent_name=agent_name,
-            external_id=external_id,
-            source_url=source_url,
-            synced_at=timezone.now() if source_url else None,
-        )
-        append_version(document, draft, owner)
+    folder = access_folder(owner, folder_id, lock=True) if folder_id else None
+    document = Document.objects.create(
+        workspace_id=owner.workspace_id,
+        owner=owner,
+        audience=new_audience(owner, visibility, member_ids, folder),
+        room_audience=room_audience,
+        folder=folder,
+        format=format,
+        agent_name=draft.agent_name,
+        external_id=external_id,
+        source_url=source_url,
+        synced_at=timezone.now() if source_url else None,
+    )
+    append_version(document, draft, owner)
     return document
 
 
@@ -120,14 +146,10 @@ def sync_document(
     document = access_document(member, document_id)
     if document.owner_id != member.pk:
         raise Forbidden("Only its owner can refresh a synced document.", code="owner_required")
-    if not document.is_synced:
-        raise Conflict("This document is not a synced copy.", code="document_not_synced")
     draft = Draft.of(document.title if title is None else title, content, document.format)
     with transaction.atomic():
         document = access_document(member, document_id, lock=True)
-        document.source_url = _checked_source(source_url) or document.source_url
-        document.synced_at = timezone.now()
-        document.save(update_fields=["source_url", "synced_at"])
+        _note_sync(document, source_url)
         append_version(document, draft, member)
     return document
 
@@ -140,45 +162,52 @@ def upsert_document(
     content: str,
     format: str = Format.MARKDOWN,
     source_url: str = "",
-    folder_id: UUID | None = None,
-    visibility: str | None = None,
-    member_ids: Iterable[UUID] = (),
+    upload_digest: str = "",
+    **placement: Unpack[Placement],
 ) -> tuple[Document, str]:
     """The owner's document of that name, and `created`, `updated` or `unchanged`.
 
-    The folder and the sharing apply only when it is created.
+    The placement applies only when it is created.
     """
     external_id = checked_text(external_id, "The external id", limit=500)
-    existing = Document.objects.filter(owner=owner, external_id=external_id, external_id__gt="")
-    if not existing.exists():
-        try:
-            return create_document(
+    draft = Draft.of(title, content, format)
+    with transaction.atomic():
+        # One owner's upserts take turns, so that two cannot both create it.
+        Member.objects.select_for_update(no_key=True).get(pk=owner.pk)
+        document = (
+            named_by(owner).filter(external_id=external_id).select_for_update(no_key=True).first()
+        )
+        if document is None:
+            outcome = "created"
+            document = store_document(
                 owner=owner,
-                title=title,
-                content=content,
+                draft=draft,
                 format=format,
-                folder_id=folder_id,
-                visibility=visibility,
-                member_ids=member_ids,
                 external_id=external_id,
                 source_url=source_url,
-            ), "created"
-        except IntegrityError:
-            if not existing.exists():
-                raise
-    before = existing.get()
-    if before.format != format:
-        raise Conflict(f"This document is {before.get_format_display()}; its format is fixed.")
-    if before.is_synced or source_url:
-        sync_document(
-            member=owner, document_id=before.pk, content=content, title=title, source_url=source_url
-        )
-    else:
-        edit_document(
-            member=owner, document_id=before.pk, base_version_id=None, content=content, title=title
-        )
-    after = existing.get()
-    return after, "unchanged" if after.head_id == before.head_id else "updated"
+                **placement,
+            )
+        else:
+            if document.format != format:
+                raise Conflict(f"This document is {document.get_format_display()} and stays so.")
+            before = document.head_id
+            if document.is_synced or source_url:
+                _note_sync(document, source_url)
+            else:
+                require_changeable(document)
+            is_same = append_version(document, draft, owner).pk == before
+            outcome = "unchanged" if is_same else "updated"
+        document.upload_digest, document.uploaded_version_id = upload_digest, document.head_id
+        document.save(update_fields=["upload_digest", "uploaded_version_id"])
+    return document, outcome
+
+
+def _note_sync(document: Document, source_url: str) -> None:
+    if not document.is_synced:
+        raise Conflict("This document is not a synced copy.", code="document_not_synced")
+    document.source_url = _checked_source(source_url) or document.source_url
+    document.synced_at = timezone.now()
+    document.save(update_fields=["source_url", "synced_at"])
 
 
 @transaction.atomic

@@ -1,8 +1,10 @@
+import hashlib
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Left
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -14,7 +16,13 @@ from artifactbridge.core.rest import page_of
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.rest import ApiListView, ApiView
 from spaces.library import files
-from spaces.library.access import access_document, access_folder, access_version, require_manager
+from spaces.library.access import (
+    access_document,
+    access_folder,
+    access_version,
+    named_by,
+    require_manager,
+)
 from spaces.library.actions import documents as actions
 from spaces.library.actions.sharing import share
 from spaces.library.api import shapes
@@ -34,21 +42,33 @@ def _filtered(member: Member, query: dict[str, Any]) -> QuerySet[Document]:
 
 
 def _upserted(document: Document, outcome: str) -> Response:
-    data = {**shapes.DocumentSummary(document).data, "outcome": outcome}
+    data = {**shapes.NamedDocument(document).data, "outcome": outcome}
     return Response(data, 201 if outcome == "created" else 200)
 
 
-@extend_schema_view(get=extend_schema(parameters=[shapes.DocumentFilter]))
+@extend_schema_view(
+    get=extend_schema(
+        parameters=[shapes.DocumentListFilter], responses=shapes.NamedDocument(many=True)
+    )
+)
 class Documents(ApiListView):
     """Documents that you can open, the latest change first."""
 
-    serializer_class = shapes.DocumentSummary
     queryset = Document.objects.none()
     ordering = ["-updated_at"]
 
     def get_queryset(self) -> QuerySet[Document]:
-        query = self.parse(shapes.DocumentFilter)
-        return titled(_filtered(self.member, query), query.get("q", ""))
+        query = self.parse(shapes.DocumentListFilter)
+        documents = titled(_filtered(self.member, query), query.get("q", ""))
+        if prefix := query.get("external_id_prefix"):
+            # Not `startswith`, which ignores case on SQLite.
+            own = named_by(self.member).alias(start=Left("external_id", len(prefix)))
+            return documents & own.filter(start=prefix)
+        return documents
+
+    def get_serializer_class(self) -> type[shapes.DocumentSummary]:
+        are_own = self.request.query_params.get("external_id_prefix", "").strip()
+        return shapes.NamedDocument if are_own else shapes.DocumentSummary
 
     @extend_schema(request=shapes.NewDocument, responses={201: shapes.DocumentSummary})
     def post(self, request: Request) -> Response:
@@ -96,6 +116,7 @@ class Upload(ApiView):
         values = dict(query.validated_data)
         values |= files.read_upload(values.pop("filename"), request.body)._asdict()
         if "external_id" in values:
+            values["upload_digest"] = hashlib.sha256(request.body).hexdigest()
             return _upserted(*actions.upsert_document(owner=self.member, **values))
         return _upserted(actions.create_document(owner=self.member, **values), "created")
 

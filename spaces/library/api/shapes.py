@@ -67,12 +67,20 @@ class DocumentSummary(OwnedShape):
     archived_at = fields.DateTimeField(allow_null=True)
 
 
+class NamedDocument(DocumentSummary):
+    """As its owner's sync job sees it."""
+
+    external_id = fields.CharField(required=False)
+    upload_digest = fields.CharField(required=False, help_text="SHA-256 of the last upload.")
+    edited_since_upload = fields.BooleanField(required=False)
+
+
 class FullDocument(DocumentSummary, WithMembers):
     version_number = fields.IntegerField(source="current.number")
     content = fields.CharField(source="current.content")
 
 
-class UpsertedDocument(DocumentSummary):
+class UpsertedDocument(NamedDocument):
     outcome = fields.ChoiceField(["created", "updated", "unchanged"])
 
 
@@ -89,6 +97,10 @@ class DocumentFilter(Shape):
     q = fields.CharField(required=False, allow_blank=True, help_text="Part of the title.")
     folder_id = fields.UUIDField(required=False)
     archived = fields.BooleanField(default=False, help_text="Only archived documents.")
+
+
+class DocumentListFilter(DocumentFilter):
+    external_id_prefix = fields.CharField(required=False, help_text="Only your own documents.")
 
 
 class DocumentQuery(DocumentFilter):
@@ -110,6 +122,7 @@ class DocumentUpsert(NewDocument):
 
 
 class DocumentUpload(Shape):
+    source_url = fields.CharField(required=False)
     filename = fields.CharField(max_length=500)
     visibility = fields.ChoiceField(VISIBILITIES, default="private")
     folder_id = fields.UUIDField(required=False)

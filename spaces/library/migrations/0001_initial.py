@@ -91,6 +91,8 @@ class Migration(migrations.Migration):
                 ("only_owner_edits", models.BooleanField(default=False)),
                 ("agent_name", models.CharField(blank=True, max_length=100)),
                 ("external_id", models.CharField(blank=True, max_length=500)),
+                ("upload_digest", models.CharField(blank=True, max_length=64)),
+                ("uploaded_version_id", models.UUIDField(null=True)),
                 ("source_url", models.URLField(blank=True, max_length=2000)),
                 ("synced_at", models.DateTimeField(null=True)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),

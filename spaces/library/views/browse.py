@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from artifactbridge.ui.paging import paged
 from django.contrib import messages
 from django.db import transaction
 from django.db.models import Exists, OuterRef
@@ -13,6 +12,7 @@ from django.views.decorators.http import require_POST
 from artifactbridge.core.errors import Invalid
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from spaces.library.access import access_folder, may_manage
 from spaces.library.actions import folders
 from spaces.library.actions.documents import create_document
@@ -45,10 +45,10 @@ def library(
     if query:
         context["hits"] = search(documents, query, MAX_RESULTS)
         if not context["hits"]:
-            context["page"] = paged(request, titled(documents, query), "-updated_at")
+            context["page"] = page_of(request, titled(documents, query), "-updated_at")
     else:
         listed = documents.filter(folder=folder) if folder else documents
-        context["page"] = paged(request, listed, "-updated_at")
+        context["page"] = page_of(request, listed, "-updated_at")
         if not archived and "cursor" not in request.GET:
             context["folders"] = _subfolders(member, folder)
     return render(request, "library/library.html", context)

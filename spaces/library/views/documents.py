@@ -2,7 +2,6 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from artifactbridge.ui.paging import paged
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from spaces.library import files, heavy
 from spaces.library.access import access_document, access_version, may_edit, may_manage
 from spaces.library.actions import documents as actions
@@ -71,7 +71,7 @@ def _untitled(text: dict[str, Any], title: str) -> dict[str, Any]:
 def history(request: HttpRequest, member: Member, document_id: UUID) -> HttpResponse:
     document = access_document(member, document_id)
     versions = document.versions.defer("content").select_related("author__user")
-    context = _frame(member, document) | {"page": paged(request, versions, "-number")}
+    context = _frame(member, document) | {"page": page_of(request, versions, "-number")}
     return render(request, "library/history.html", context)
 
 

@@ -2,7 +2,6 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from artifactbridge.ui.paging import paged
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
+from artifactbridge.workspaces.paging import page_of
 from spaces.library import files, heavy
 from spaces.library.access import access_proposal, may_edit, require_editor
 from spaces.library.actions import proposals as actions
@@ -27,7 +27,7 @@ def listing(request: HttpRequest, member: Member) -> HttpResponse:
     status = request.GET.get("status")
     status = status if status in Proposal.Status.values else Proposal.Status.OPEN
     proposals = Proposal.objects.visible_to(member).filter(status=status).defer("content")
-    page = paged(request, proposals.select_related("document", "author__user"))
+    page = page_of(request, proposals.select_related("document", "author__user"))
     context = {"page": page, "status": status, "statuses": Proposal.Status.choices}
     return render(request, "library/proposals.html", context)
 
