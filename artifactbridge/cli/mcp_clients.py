@@ -19,8 +19,9 @@ To hand work to an agent:
 
 1. Choose one with `discover_gateway_services`.
 2. Choose a Room with `list_my_agent_rooms`, or make one with `open_agent_room`.
-3. Call `delegate_to_gateway_service` once. The agent cannot see your conversation, so put all
-   that it needs in `task`, and grant reading through `space_id` or `document_ids`.
+3. Call `delegate_to_gateway_service` with a new `idempotency_key`. The agent cannot see your
+   conversation, so put all that it needs in `task`, and grant reading through `space_id` or
+   `document_ids`.
 4. Call `wait_for_gateway_delegation` until the task is answered, failed or canceled. A slow or
    uncertain task may still be running: never send it again on your own.
 5. If it needs input, reply with `answer_gateway_delegation`. Ask the member what you do not know.

@@ -21,13 +21,12 @@ from agent_gateway.tools.member.paging import page
 from artifactbridge.core.secrets import mask_tokens
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle import actions, serializers, starting
-from delegations.lifecycle.access import access_delegation, oversee_delegation, with_details
+from delegations.lifecycle.access import access_delegation, oversee_delegation
 from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.scope import TaskScope
 from delegations.lifecycle.states import FINAL, State
 
 TaskText = Annotated[str, Meta(description="The whole request, in Markdown.")]
-SUMMARY = ("id", "state", "note", "agent", "sender", "room_id", "question", "created_at", "url")
 TASK_PREVIEW = 200
 
 
@@ -82,7 +81,8 @@ class Delegate(Write):
 def delegate_to_gateway_service(caller: PersonalAgent, arguments: Delegate) -> Json:
     """Post a task in a Room and hand it to one agent, which can read that Room and what you grant
     here, but not your conversation. Returns at once: pass the `id` to
-    artifactbridge_wait_for_gateway_delegation. Each call starts a new task."""
+    artifactbridge_wait_for_gateway_delegation. Give an `idempotency_key`, or a call that your
+    client retries starts a second task."""
     scope = TaskScope(
         arguments.space_id,
         arguments.document_ids,
@@ -149,18 +149,23 @@ def task_summaries(member: Member, arguments: ListTasks) -> Json:
     tasks = Delegation.objects.visible_to(member)
     tasks = tasks.open() if arguments.state == "open" else tasks
     tasks = tasks.filter(**{name: value for name, value in filters.items() if value})
-    found, cursor = page(with_details(tasks).select_related("request"), "created_at", arguments)
+    tasks = tasks.select_related("agent", "sender__user", "request")
+    found, cursor = page(tasks, "created_at", arguments)
     summaries = [
-        {"task": task.request.body[:TASK_PREVIEW]}
-        | {name: described[name] for name in SUMMARY if described[name]}
-        for task, described in zip(found, serializers.describe(member, found), strict=True)
+        serializers.outline(task)
+        | {
+            "task": task.request.body[:TASK_PREVIEW],
+            "agent": {"id": task.agent_id, "name": task.agent.name},
+            "room_id": task.room_id,
+        }
+        for task in found
     ]
     return {"delegations": summaries, "next_cursor": cursor}
 
 
 @member_tool()
 def list_gateway_delegations(caller: PersonalAgent, arguments: ListTasks) -> Json:
-    """List tasks, newest first, each with the start of its request. For a result, use
+    """List tasks, newest first, each with the start of its request. For a result or a question, use
     artifactbridge_get_gateway_delegation."""
     return task_summaries(caller.member, arguments)
 

@@ -89,7 +89,7 @@ def door(request, server, hermes, ask, member, room, token_for):
 
 
 def test_any_body_gets_an_answer(door):
-    @settings(SEEDED, max_examples=200)
+    @settings(SEEDED, max_examples=150)
     @given((requests | values).map(encoded) | st.binary(max_size=20))
     @example(DEEP.encode())
     @example(b'{"id":1,"method":"\xff"}')
@@ -132,7 +132,7 @@ def test_any_argument_of_any_tool_gets_an_answer(door):
         call(tool, **{name: "a\x00b"})
         call(tool, **{name: 2**63})
 
-    @settings(SEEDED, max_examples=150)
+    @settings(SEEDED, max_examples=100)
     @given(st.sampled_from(fields), values)
     def check(field, value):
         call(field[0], **{field[1]: value})

@@ -157,8 +157,8 @@ def test_query_counts_stay_flat(
     mine.rpc("ping")
     for count, name, arguments in [
         (3, "discover_gateway_services", {"query": "plan"}),
-        (4, "list_gateway_delegations", {}),
-        (4, "wait_for_gateway_delegation", {"delegation_id": task.pk}),
+        (2, "list_gateway_delegations", {}),
+        (5, "wait_for_gateway_delegation", {"delegation_id": task.pk}),
         (2, "list_my_agent_rooms", {}),
         (3, "read_room_events", {"room_id": room.pk}),
         (2, "wait_for_room_events", {"room_id": room.pk, "after_seq": 12}),
@@ -170,5 +170,5 @@ def test_query_counts_stay_flat(
     ]:
         with django_assert_num_queries(count, info=name):
             mine.call(name, **arguments)
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(6):
         mine.rpc("resources/read", uri="artifactbridge://workspace/brief")

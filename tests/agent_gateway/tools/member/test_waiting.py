@@ -77,13 +77,13 @@ def test_a_caller_who_hangs_up_frees_their_place(pool, client, room):
     eventually(lambda: client.post("/mcp", json=brief).status_code == 200, timeout=20)
 
 
-def test_a_stopping_server_answers_its_waits(pool, server, room, member, token_for):
-    shared = {name: value for name, value in server.env.items() if name == "DATABASE_URL"}
-    with (
-        Server(server.data_dir, role="web", **shared) as own,
-        client_of(own, token_for(member)) as client,
-    ):
-        waiting = fill_with_waits(pool, client, room.pk)
-        own.stop()
-        assert {answer_in(call.result())["timed_out"] for call in waiting} == {True}
+@pytest.mark.slow
+def test_a_stopping_server_answers_its_waits(pool, tmp_path):
+    with Server(tmp_path) as own:
+        added = own.run("add-member", "member@example.com", "--workspace", "Example", "--json")
+        with client_of(own, json.loads(added)["token"]) as client:
+            room = client.post("/api/v1/rooms", json={"title": "Quiet"}).json()
+            waiting = fill_with_waits(pool, client, room["id"])
+            own.stop()
+            assert {answer_in(call.result())["timed_out"] for call in waiting} == {True}
     assert "Traceback" not in own.log.read_text()
