@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, suppress
 
-from sse_starlette.sse import AppStatus
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
@@ -23,8 +22,8 @@ REST = 0.05
 
 
 class WaitingRoom:
-    def __init__(self, listen: Listen) -> None:
-        self._listen = listen
+    def __init__(self, listen: Listen, is_stopping: Callable[[], bool]) -> None:
+        self._listen, self._is_stopping = listen, is_stopping
         self._waits: Counter[str] = Counter()
 
     async def wait(self, caller: str, held: Held, look: Look, receive: Receive) -> Reply:
@@ -48,8 +47,7 @@ class WaitingRoom:
         with self._listen(held.topic, lambda: loop.call_soon_threadsafe(changed.set)):
             # The first look covers what changed before listening began.
             while isinstance(latest := await look(), Held):
-                # sse-starlette is what learns from uvicorn that the server is stopping.
-                if loop.time() >= deadline or AppStatus.should_exit:
+                if loop.time() >= deadline or self._is_stopping():
                     return latest.reply
                 await asyncio.sleep(REST)
                 with suppress(TimeoutError):
