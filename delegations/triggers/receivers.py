@@ -2,11 +2,13 @@
 
 from django.dispatch import receiver
 
+from artifactbridge.ops.signals import backup_restored
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.signals import member_removed
 from delegations.executors.models import Agent
 from delegations.executors.signals import agent_removed
 from delegations.triggers.actions import stop_in_rooms_with, stop_those_that_cannot_act
+from delegations.triggers.schedules import skip_missed_runs
 from rooms.models import Room
 from rooms.signals import room_access_lost, room_closed
 
@@ -24,3 +26,8 @@ def stop_triggers_of_removed_member(member: Member, **_: object) -> None:
 @receiver(agent_removed)
 def stop_schedules_of_removed_agent(agent: Agent, **_: object) -> None:
     stop_in_rooms_with(agent=agent)
+
+
+@receiver(backup_restored)
+def skip_runs_that_may_have_happened(**_: object) -> None:
+    skip_missed_runs()

@@ -86,6 +86,14 @@ def run_if_due(schedule_id: UUID) -> None:
     schedule.save()
 
 
+def skip_missed_runs() -> None:
+    """After a restore: the installation that was backed up may have made them already."""
+    now = timezone.now()
+    for schedule in Schedule.objects.filter(next_run_at__lte=now):
+        schedule.next_run_at = timetable.next_run(schedule.cron, schedule.time_zone, now)
+        schedule.save(update_fields=["next_run_at"])
+
+
 def _start(schedule: Schedule, room: Room) -> Delegation:
     # Found by its request, so that a run that someone sent again counts too.
     runs = room.delegations.filter(request__data__schedule_id=str(schedule.pk))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from artifactbridge.core.errors import Invalid
 from artifactbridge.inbox.models import Item
+from artifactbridge.ops.signals import backup_restored
 from artifactbridge.workspaces.members import remove_member
 from artifactbridge.workspaces.models import Audience
 from delegations.lifecycle.actions import cancel
@@ -89,6 +90,15 @@ def test_after_downtime_one_run_is_made_up(plan, clock, member, room):
     schedule.refresh_from_db()
     assert room.delegations.count() == 1
     assert schedule.next_run_at == at("2027-05-21 09:00")
+
+
+def test_a_restored_backup_makes_up_no_run(plan, clock, room):
+    clock(at("2027-05-01 08:00"))
+    schedule = plan()
+    clock(at("2027-05-20 12:00"))
+    backup_restored.send(None)
+    run_if_due(schedule.pk)
+    assert not room.delegations.exists()
 
 
 def test_it_never_overlaps_itself(plan, member, room):
