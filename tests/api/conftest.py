@@ -105,7 +105,7 @@ def furnish(api, make_member, start_peer):
         task("sent", things["receiver"], state="canceled", context_id=things["context"], **over)
 
         spare = endpoint(Hermes())
-        make("webhook", "/webhooks", {"url": spare["url"] + word})
+        make("webhook", "/webhooks", {"url": f"{spare['url']}/{word}"})
         post(f"/webhooks/{things['webhook']}/test")
         make("invitation", "/invitations", {"email": f"{word}@example.com"})
         things["token"] = first("/tokens")
