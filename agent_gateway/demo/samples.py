@@ -16,8 +16,8 @@ Your first task is ready in the box below, so just send it. Then try these:
 - `@{NAME} Ask me a question first`
 - `@{NAME} Draw a chart of this Room`
 - `@{NAME} Write a document about this Room`
-- `@{NAME} Proofread the announcement in our house style`, after you add the Space **Launch** \
-to the task and open the document **Launch announcement** to proposals
+- `@{NAME} Proofread the announcement in our house style`, with **Add a Space** (Launch), \
+**Add a document** (Launch announcement) and **Allow proposals**
 
 To connect Hermes or another A2A agent, go to Settings → Executors.
 """

@@ -97,6 +97,33 @@ def test_it_draws(demo):
     assert demo.api.get(f"/files/{image_id}").content.startswith(b"\x89PNG")
 
 
+def test_it_writes_a_document(demo):
+    result = result_of(ask(demo, "@Demo Write a document about this Room"))
+    document_id = re.search(r"/documents/([\w-]+)", result)[1]
+    content = demo.api.get(f"/documents/{document_id}").json()["content"]
+    assert "- **Admin**: @Demo Write a document about this Room" in content
+
+
+def test_it_stops_to_ask_when_its_space_is_gone(demo):
+    space_id = demo.api.post("/spaces", json={"name": "Gone"}).json()["id"]
+    [agent] = demo.api.get("/agents").json()["results"]
+    demo.api.post(f"/agents/{agent['id']}/pause")
+    task = ask(demo, "@Demo Read the Space", space_id=space_id)
+    demo.api.delete(f"/spaces/{space_id}")
+    demo.api.post(f"/agents/{agent['id']}/resume")
+
+    assert "I can't load the Space" in task.reaches("needs_input")["question"]
+    task.post("answer", body="Yes")
+    assert "I went on without it" in result_of(task)
+
+
+def test_a_cancel_stops_it(demo):
+    task = ask(demo, "@Demo Sum up")
+    task.reaches("running")
+    task.post("cancel")
+    task.reaches("canceled", holds_slot=False)
+
+
 def test_its_endpoint_has_a_card_and_checks_the_bearer(demo, secrets):
     url = demo.url + identity.PATH
 
