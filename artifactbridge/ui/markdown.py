@@ -70,7 +70,7 @@ def _render(text: str, breaks: bool) -> str:
     return nh3.clean(html, attributes=ATTRIBUTES, url_schemes={"http", "https", "mailto"})
 
 
-_render_cached = lru_cache(maxsize=2000)(_render)
+_render_cached = lru_cache(maxsize=500)(_render)
 
 
 @cache

@@ -40,8 +40,9 @@ class Tour:
                 continue
             self.seen.add(kind)
             response = page.request.get(path)
-            assert response.ok, path
-            if "html" in response.headers["content-type"] and "<main" in response.text():
+            if not response.ok:
+                self.faults.append(f"{path}: a link leads to error {response.status}")
+            elif "html" in response.headers["content-type"] and "<main" in response.text():
                 self.visit(page, path, kind)
                 waiting += page.eval_on_selector_all(
                     "a[href]:not([download])",

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from uuid import UUID
@@ -52,20 +52,27 @@ class Watch:
     def __init__(self, room_id: UUID) -> None:
         self.room_id = room_id
         self.streams: set[Stream] = set()
-        self.changed = asyncio.Event()
+        self._due: set[Stream] = set()
+        self._wake = asyncio.Event()
         self.task = asyncio.create_task(self._deliver_changes())
+
+    def look(self, streams: Iterable[Stream] | None = None) -> None:
+        """Has the Room read again for these streams, or for all of them."""
+        self._due.update(self.streams if streams is None else streams)
+        if self._due:
+            self._wake.set()
 
     async def _deliver_changes(self) -> None:
         loop = asyncio.get_running_loop()
-        with live.listening(self.room_id, lambda: loop.call_soon_threadsafe(self.changed.set)):
-            while await self.changed.wait():
-                self.changed.clear()
+        with live.listening(self.room_id, lambda: loop.call_soon_threadsafe(self.look)):
+            while await self._wake.wait():
+                self._wake.clear()
                 with _surviving():
                     await self._deliver()
                 await asyncio.sleep(PAUSE)
 
     async def _deliver(self) -> None:
-        streams = list(self.streams)
+        streams, self._due = list(self._due & self.streams), set()
         followers = [(stream.reader, stream.cursors[self.room_id]) for stream in streams]
         deliveries = await database.run(reads.deliveries, self.room_id, followers)
         for stream, delivery in zip(streams, deliveries, strict=True):
@@ -77,7 +84,7 @@ class Watch:
             else:
                 stream.cursors[self.room_id] = delivery.cursor
             if delivery.more:
-                self.changed.set()
+                self.look([stream])
 
 
 class Hub:
@@ -106,7 +113,7 @@ class Hub:
     def _following(self, stream: Stream, room_id: UUID) -> Iterator[None]:
         watch = self._watches[room_id] = self._watches.get(room_id) or Watch(room_id)
         watch.streams.add(stream)
-        watch.changed.set()
+        watch.look([stream])
         try:
             yield
         finally:
@@ -133,8 +140,7 @@ class Hub:
     async def _find_lost_notices(self) -> None:
         latest = await database.run(reads.last_changes, list(self._watches))
         for room_id, watch in self._watches.items():
-            if any(stream.cursors[room_id] != latest.get(room_id) for stream in watch.streams):
-                watch.changed.set()
+            watch.look(s for s in watch.streams if s.cursors[room_id] != latest.get(room_id))
 
     async def _beat(self, streams: list[Stream]) -> None:
         valid = await database.run(reads.still_valid, [stream.reader for stream in streams])

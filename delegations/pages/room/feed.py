@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from uuid import UUID
 
 from django.template.loader import render_to_string
@@ -15,6 +16,8 @@ from rooms.events import MAX_MESSAGE_LENGTH
 from rooms.models import Event, EventType
 from spaces.catalog.models import Space
 from spaces.library.models import Document, Proposal
+
+MAX_CACHED = 4000
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,18 @@ class Feed:
                     "document": documents.get(document_id) if document_id else None,
                 }
             else:
-                name, context = "spoken", spoken(event)
+                draw = _draw_cached if len(event.body) <= MAX_CACHED else _draw_spoken
+                yield draw(event, event.change)
+                continue
             yield render_to_string(f"pages/events/{name}.html", {"event": event, **context})
+
+
+def _draw_spoken(event: Event, change: int) -> str:
+    """It looks the same to every reader until its `change` moves, which makes that a cache key."""
+    return render_to_string("pages/events/spoken.html", {"event": event, **spoken(event)})
+
+
+_draw_cached = lru_cache(maxsize=2000)(_draw_spoken)
 
 
 def spoken(event: Event, limit: int = MAX_MESSAGE_LENGTH) -> dict[str, object]:
