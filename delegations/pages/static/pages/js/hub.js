@@ -2,6 +2,7 @@
 // six connections to a host, and a stream for each tab would use them up.
 
 const SILENCE_LIMIT = 40000;
+const MAX_ROOMS = 100;
 const tabs = new Map();
 let stream, planned, watchdog;
 let failures = 0;
@@ -31,7 +32,8 @@ function address() {
   for (const { room, cursor } of tabs.values()) {
     if (room) cursors.set(room, Math.min(cursor, cursors.get(room) ?? cursor));
   }
-  for (const [room, cursor] of cursors) query.append("room", `${room}:${cursor}`);
+  // A tab that crashed never leaves, so the newest count.
+  for (const [room, cursor] of [...cursors].slice(-MAX_ROOMS)) query.append("room", `${room}:${cursor}`);
   return `/live?${query}`;
 }
 
