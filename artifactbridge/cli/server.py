@@ -4,9 +4,11 @@ import errno
 import ipaddress
 import os
 import socket
+from pathlib import Path
 
 import click
 
+from artifactbridge.cli import maintenance
 from artifactbridge.cli.boot import load_django, plain_errors
 
 host_option = click.option(
@@ -14,6 +16,11 @@ host_option = click.option(
 )
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
+)
+heartbeat_option = click.option(
+    "--heartbeat",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A file to touch every few seconds while PostgreSQL and Redis answer.",
 )
 
 
@@ -48,21 +55,23 @@ def web(host: str, port: int, workers: int) -> None:
 
 
 @click.command()
-def worker() -> None:
+@heartbeat_option
+def worker(heartbeat: Path | None) -> None:
     """Send tasks to agents and wait for their replies."""
     _prepare("worker")
     from artifactbridge.ops import roles
 
-    roles.worker()
+    roles.worker(heartbeat)
 
 
 @click.command()
-def scheduler() -> None:
+@heartbeat_option
+def scheduler(heartbeat: Path | None) -> None:
     """Find work that is due. Run one."""
     _prepare("scheduler")
     from artifactbridge.ops import roles
 
-    roles.scheduler()
+    roles.scheduler(heartbeat)
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -113,4 +122,4 @@ def _greet() -> None:
         click.echo(f"Create the first admin with this one-time link: {link}")
 
 
-COMMANDS: list[click.Command] = [serve, web, worker, scheduler, manage]
+COMMANDS: list[click.Command] = [serve, web, worker, scheduler, manage, *maintenance.COMMANDS]

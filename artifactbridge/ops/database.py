@@ -1,4 +1,4 @@
-"""Brings the database's tables up to this version."""
+"""Reaches the database, and brings its tables up to this version."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +34,8 @@ def migrate() -> None:
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def _is_behind() -> bool:
+def executor() -> MigrationExecutor:
+    """Refuses a database whose tables this version does not know."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
     for app, name in loader.applied_migrations:
@@ -43,7 +44,24 @@ def _is_behind() -> bool:
                 f"A newer version of ArtifactBridge has migrated this database ({app}.{name}):"
                 " install that version, or restore a backup made by this one."
             )
-    return bool(executor.migration_plan(loader.graph.leaf_nodes()))
+    return executor
+
+
+def has_other_users() -> bool:
+    """Whether a role on any machine is connected to the same PostgreSQL database."""
+    if connection.vendor == "sqlite":
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+            " AND application_name = 'artifactbridge' AND pid <> pg_backend_pid()"
+        )
+        return cursor.fetchone() is not None
+
+
+def _is_behind() -> bool:
+    current = executor()
+    return bool(current.migration_plan(current.loader.graph.leaf_nodes()))
 
 
 @contextmanager

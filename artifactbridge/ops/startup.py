@@ -1,10 +1,15 @@
-"""What must be true before a role starts. Each refusal is one line that names the fix."""
+"""What must be true before a command starts. Each refusal is one line that names the fix."""
+
+import logging
+import os
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
-from artifactbridge.ops import database, locks
+from artifactbridge.ops import backups, database, health, keys, locks
+
+logger = logging.getLogger(__name__)
 
 
 def prepare(role: str) -> None:
@@ -15,7 +20,22 @@ def prepare(role: str) -> None:
             f"Another `artifactbridge serve` is using {settings.DATA_DIR}:"
             " stop it, or set ARTIFACTBRIDGE_DATA_DIR to another folder."
         )
+    if not locks.hold("maintenance", shared=True):
+        raise ImproperlyConfigured("`restore` or `rotate-keys` is running: wait until it ends.")
+    _check_certificates()
+    _check_redis()
     database.migrate()
+    keys.check_and_record()
+    backups.finish_restore()
+
+
+def prepare_maintenance() -> None:
+    """A running role would go on using the keys and rows that it has read."""
+    database.connect()
+    if not locks.hold("maintenance") or database.has_other_users():
+        raise ImproperlyConfigured(
+            "ArtifactBridge is running: stop `serve`, or every `web`, `worker` and `scheduler`."
+        )
 
 
 def _require_shared_stores(role: str) -> None:
@@ -28,3 +48,28 @@ def _require_shared_stores(role: str) -> None:
             f"`{role}` needs PostgreSQL and Redis: set {' and '.join(missing)},"
             " or run `artifactbridge serve`, which needs neither."
         )
+
+
+def _check_certificates() -> None:
+    if os.environ.get("SSL_CERT_FILE"):
+        from artifactbridge.core.outbound import tls_context
+
+        try:
+            tls_context()
+        except OSError as error:
+            raise ImproperlyConfigured(
+                f"Set SSL_CERT_FILE to a readable file of PEM certificates, or unset it. ({error})"
+            ) from None
+
+
+def _check_redis() -> None:
+    """A Redis that is only away stops nothing: pages and REST work, and tasks wait for it."""
+    if settings.REDIS_URL:
+        import redis
+
+        try:
+            health.ping_redis()
+        except (redis.AuthenticationError, redis.ResponseError) as error:
+            raise ImproperlyConfigured(f"Redis refuses us: correct REDIS_URL. ({error})") from None
+        except redis.RedisError as error:
+            logger.warning("No task goes out until Redis answers: check REDIS_URL. (%s)", error)
