@@ -2,6 +2,8 @@
 
 import logging
 import os
+import sys
+from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -22,6 +24,7 @@ def prepare(role: str) -> None:
         )
     if not locks.hold("maintenance", shared=True):
         raise ImproperlyConfigured("`restore` or `rotate-keys` is running: wait until it ends.")
+    _allow_many_connections()
     _check_certificates()
     _check_redis()
     database.migrate()
@@ -48,6 +51,17 @@ def _require_shared_stores(role: str) -> None:
             f"`{role}` needs PostgreSQL and Redis: set {' and '.join(missing)},"
             " or run `artifactbridge serve`, which needs neither."
         )
+
+
+def _allow_many_connections() -> None:
+    """Each held call and each live stream is an open file, and the usual limit is 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS may name a ceiling that it does not grant.
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _check_certificates() -> None:

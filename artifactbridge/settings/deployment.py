@@ -127,10 +127,11 @@ with _or_else(
     "Set REDIS_URL to redis://:PASSWORD@HOST:6379/0 (or rediss://), with the password URL-encoded."
 ):
     _redis = urlsplit(REDIS_URL)
-    if REDIS_URL and not (_redis.scheme in {"redis", "rediss"} and _redis.hostname):
+    _has_numbers = _redis.port != 0 and (_redis.path.strip("/") or "0").isdigit()
+    if REDIS_URL and not (
+        _redis.scheme in {"redis", "rediss"} and _redis.hostname and _has_numbers
+    ):
         raise ValueError
-    # Both raise for anything but a number.
-    _redis.port, int(_redis.path.strip("/") or 0)  # noqa: B018
 
 # Size is checked once, before a body is read: see core/bodies.py.
 DATA_UPLOAD_MAX_MEMORY_SIZE = None

@@ -74,6 +74,8 @@ class Postgres(Daemon):
     user = "postgres" if os.geteuid() == 0 else None
     # An immediate shutdown: the next start recovers as from a crash.
     stop_signal = signal.SIGQUIT
+    # Syncing matters only to timings here, since the machine itself never crashes.
+    durable = False
 
     def __init__(self):
         super().__init__()
@@ -91,7 +93,7 @@ class Postgres(Daemon):
 
     def command(self):
         options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "max_connections=200"]
-        return [program("postgres"), "-D", "data", *options, "-c", "fsync=off"]
+        return [program("postgres"), "-D", "data", *options, "-c", f"fsync={self.durable}"]
 
     def answers(self):
         try:
