@@ -11,7 +11,7 @@ PATIENCE_SECONDS = 180
 class Client:
     def __init__(self, url, token, verify=True):
         headers = {"Authorization": f"Bearer {token}"}
-        self.url = url
+        self.url, self.token = url, token
         self.http = httpx.Client(
             base_url=f"{url}/api/v1", headers=headers, timeout=60, verify=verify
         )
@@ -35,6 +35,7 @@ class Client:
             "/agents", name=name, url=url or peer.url, bearer_token=peer.token, **fields
         )
         peer.tools_url, peer.credential = f"{self.url}/mcp/agent-gateway", agent["credential"]
+        return agent
 
     def ask(self, room_id, body):
         """Returns the id of the one task that the message starts."""
