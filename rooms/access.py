@@ -3,16 +3,18 @@ from uuid import UUID
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.errors import Conflict, Forbidden
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from rooms.models import Event, ReadMark, Room
 
+_locked = Compiled(lambda: Room.objects.select_for_update(no_key=True).filter(pk=Param("id")))
+
 
 def lock_room(room_id: UUID) -> Room:
     """The first lock that any write takes. It orders the Room's events and access changes."""
-    rooms = Room.objects.select_for_update(of=["self"], no_key=True)
-    return rooms.get(pk=room_id)
+    return _locked.get(id=room_id)
 
 
 def access_room(member: Member, room_id: UUID, *, lock: bool = False) -> Room:

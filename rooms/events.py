@@ -8,10 +8,13 @@ from uuid import UUID
 from django.db.models import F, OuterRef, Subquery
 
 from artifactbridge.core import live
+from artifactbridge.core.compiled import CompiledUpdate, Param, insert, update
 from artifactbridge.workspaces.models import Member
 from rooms.models import AuthorKind, Event, Room
 
 MAX_MESSAGE_LENGTH = 20_000
+
+_restamp = CompiledUpdate(lambda: Event.objects.filter(pk=Param("id")), "change")
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def append_event(
 ) -> Event:
     room.last_seq += 1
     room.last_change += 1
-    event = Event.objects.create(
+    event = Event(
         room=room,
         seq=room.last_seq,
         change=room.last_change,
@@ -50,8 +53,9 @@ def append_event(
         in_reply_to_id=in_reply_to_id,
         data=data or {},
     )
+    insert(event)
     room.last_activity_at = event.created_at
-    room.save(update_fields=["last_seq", "last_change", "last_activity_at"])
+    update(room, ["last_seq", "last_change", "last_activity_at"])
     live.announce(room.pk)
     return event
 
@@ -59,9 +63,9 @@ def append_event(
 def mark_changed(room: Room, event_id: UUID | None = None) -> None:
     """Makes open pages draw an event again or, with no event, the Room's own details."""
     room.last_change += 1
-    room.save(update_fields=["last_change"])
+    update(room, ["last_change"])
     if event_id:
-        Event.objects.filter(pk=event_id).update(change=room.last_change)
+        _restamp.run(id=event_id, change=room.last_change)
     live.announce(room.pk)
 
 

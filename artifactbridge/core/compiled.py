@@ -1,18 +1,20 @@
-"""Compiles a hot queryset to SQL once: building one costs ten times more than running it.
+"""The ORM's SQL, compiled once for the hot paths: building a query costs ten times its run.
 
 Only the SQL text is kept. Every run reads the database as it is now.
 """
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models import Expression, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db.models import Expression, QuerySet, query, sql
+
+M = TypeVar("M", bound=models.Model)
 
 
 class Param(Expression):
-    """A value to be given by name each time the query runs."""
+    """A value to be given by name each time the query runs. It is a UUID unless told."""
 
     def __init__(self, name: str, field: "models.Field[Any, Any] | None" = None) -> None:
         super().__init__(output_field=field or models.UUIDField())
@@ -22,28 +24,131 @@ class Param(Expression):
         return "%s", [self]
 
 
-class Compiled:
-    """Wraps a function that builds a `values_list` queryset with `Param`s in it."""
+def _bound(params: Sequence[Any], values: dict[str, Any], connection: Any) -> list[Any]:
+    return [
+        param.output_field.get_db_prep_save(values[param.name], connection)
+        if isinstance(param, Param)
+        else param
+        for param in params
+    ]
 
-    def __init__(self, build: Callable[[], QuerySet[Any, Any]]) -> None:
+
+def _execute(statement: str, params: Sequence[Any], values: dict[str, Any]) -> Any:
+    """Returns the rows, or the row count of a statement that has none."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            # Bound by the server, so that PostgreSQL too plans it only once.
+            connection.connection.prepare_threshold = 1
+            cursor.cursor = _prepared_cursor()(connection.connection)
+        cursor.execute(statement, _bound(params, values, connection))
+        return cursor.fetchall() if cursor.description else cursor.rowcount
+
+
+@cache
+def _prepared_cursor() -> Any:
+    from django.db.backends.postgresql.base import ServerBindingCursor  # type: ignore[attr-defined]
+
+    return ServerBindingCursor
+
+
+class Compiled(Generic[M]):
+    """Wraps a function that builds a queryset with `Param`s in it."""
+
+    def __init__(self, build: Callable[[], QuerySet[M, Any]]) -> None:
         self._build = build
 
     @cached_property
     def _plan(self) -> tuple[Any, str, tuple[Any, ...], Any]:
         compiler = self._build().query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, params = compiler.as_sql()
+        statement, params = compiler.as_sql()
         columns = [column for column, _, _ in compiler.select[: compiler.col_count]]
-        return compiler, sql, tuple(params), compiler.get_converters(columns)
+        return compiler, statement, tuple(params), compiler.get_converters(columns)
+
+    @cached_property
+    def _shape(self) -> tuple[type[M], list[str], list[Any]]:
+        compiler = self._plan[0]
+        info, select = compiler.klass_info, compiler.select
+        related = query.get_related_populators(info, select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+        return info["model"], [select[i][0].target.attname for i in info["select_fields"]], related
 
     def rows(self, *, limit: int | None = None, **values: Any) -> list[Any]:
-        compiler, sql, params, converters = self._plan
+        """For a `values_list` queryset."""
+        compiler, statement, params, converters = self._plan
+        statement += "" if limit is None else f" LIMIT {limit:d}"
+        return list(compiler.apply_converters(_execute(statement, params, values), converters))
+
+    def objects(self, **values: Any) -> list[M]:
+        """For a queryset of models, with `select_related` but no annotations."""
+        model, names, related = self._shape
+        instances = []
+        for row in self.rows(**values):
+            instances.append(model.from_db(DEFAULT_DB_ALIAS, names, row[: len(names)]))
+            for populator in related:
+                populator.populate(row, instances[-1])
+        return instances
+
+    def get(self, **values: Any) -> M:
+        for instance in self.objects(**values):
+            return instance
+        raise self._shape[0].DoesNotExist  # type: ignore[attr-defined]
+
+
+class CompiledUpdate:
+    """`queryset.update(**columns)`, where each column is set to the value of its own name."""
+
+    def __init__(self, build: Callable[[], QuerySet[Any]], *columns: str) -> None:
+        self._build, self._columns = build, columns
+
+    @cached_property
+    def _plan(self) -> tuple[str, Sequence[Any]]:
+        queryset = self._build()
+        field = queryset.model._meta.get_field
+        update: Any = queryset.query.chain(sql.UpdateQuery)
+        update.add_update_values({name: Param(name, field(name)) for name in self._columns})
+        plan: tuple[str, Sequence[Any]] = update.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+        return plan
+
+    def run(self, **values: Any) -> int:
+        with transaction.atomic(savepoint=False):
+            count: int = _execute(*self._plan, values)
+        return count
+
+
+@cache
+def _updater(model: Any, columns: tuple[str, ...]) -> CompiledUpdate:
+    return CompiledUpdate(lambda: model.objects.filter(pk=Param("pk", model._meta.pk)), *columns)
+
+
+def update(row: models.Model, names: Iterable[str]) -> None:
+    """As `row.save(update_fields=names)`."""
+    field: Any = row._meta.get_field
+    values = {field(name).attname: getattr(row, field(name).attname) for name in names}
+    _updater(type(row), tuple(values)).run(pk=row.pk, **values)
+
+
+@cache
+def _insertion(model: type[models.Model]) -> tuple[str, list[Param]]:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields = [field for field in model._meta.fields if field is not model._meta.auto_field]
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    places = ", ".join(["%s"] * len(fields))
+    statement = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({places})"
+    return statement, [Param(field.attname, field) for field in fields]
+
+
+def insert(row: models.Model, *, unless_taken: bool = False) -> bool:
+    """As `row.save(force_insert=True)`, but an automatic id stays unset. Says if it inserted."""
+    statement, params = _insertion(type(row))
+    statement += " ON CONFLICT DO NOTHING" if unless_taken else ""
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return bool(_execute(statement, params, vars(row)))
+
+
+def insert_many(rows: Sequence[models.Model]) -> None:
+    """As `bulk_create`, for rows of one model."""
+    if rows:
+        statement, params = _insertion(type(rows[0]))
         connection = connections[DEFAULT_DB_ALIAS]
-        bound = [
-            param.output_field.get_db_prep_value(values[param.name], connection)
-            if isinstance(param, Param)
-            else param
-            for param in params
-        ]
         with connection.cursor() as cursor:
-            cursor.execute(sql if limit is None else f"{sql} LIMIT {limit:d}", bound)
-            return list(compiler.apply_converters(cursor.fetchall(), converters))
+            cursor.executemany(statement, [_bound(params, vars(row), connection) for row in rows])

@@ -6,9 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 import msgspec
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from artifactbridge.core.compiled import insert, update
 from artifactbridge.core.errors import Conflict
 from artifactbridge.core.models import Receipt
 from artifactbridge.core.secrets import hash_token, mask_tokens
@@ -37,19 +38,16 @@ def once(
             fingerprint=hashlib.sha256(request).hexdigest(),
             expires_at=timezone.now() + keep if keep else None,
         )
-        try:
-            # Inserted first, so that a twin waits here until this write commits.
-            with transaction.atomic():
-                receipt.save(force_insert=True)
-        except IntegrityError:
+        # Inserted first, so that a twin waits here until this write commits.
+        if not insert(receipt, unless_taken=True):
             first = Receipt.objects.get(pk=receipt.pk)
             if first.fingerprint != receipt.fingerprint:
                 raise Conflict(
                     "This idempotency key was already used for a different request.",
                     code="idempotency_key_reused",
-                ) from None
+                )
             return msgspec.json.decode(first.answer), True
         answer = write()
         receipt.answer = mask_tokens(msgspec.json.encode(answer, enc_hook=str).decode())
-        receipt.save(update_fields=["answer"])
+        update(receipt, ["answer"])
         return answer, False

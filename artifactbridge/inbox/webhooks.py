@@ -12,10 +12,11 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from artifactbridge.core.addresses import AddressRefused, check_address
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.errors import Conflict, Invalid
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import checked_text
@@ -31,6 +32,13 @@ MAX_PATTERNS = 50
 EVENT_PATTERN = re.compile(r"\*|[a-z_.]{1,58}\.(\*|[a-z_]{1,40})")
 
 
+_active = Compiled(
+    lambda: Webhook.objects.filter(
+        workspace=Param("id"), is_paused=False, owner__removed_at=None
+    ).values_list("pk", "events")
+)
+
+
 def emit(
     *,
     workspace_id: UUID,
@@ -44,19 +52,20 @@ def emit(
     Every admin reads the delivery log, so only what the whole workspace can open goes out.
     """
     audience_id = audience.pk if isinstance(audience, Audience) else audience
-    webhooks = Webhook.objects.filter(
-        workspace=workspace_id, is_paused=False, owner__removed_at=None
-    )
-    if audience_id:
-        webhooks = webhooks.filter(Exists(Audience.objects.filter(pk=audience_id, everyone=True)))
-    if WebhookDelivery.objects.bulk_create(
+    wanted = [
+        pk
+        for pk, patterns in _active.rows(id=workspace_id)
+        if any(fnmatchcase(type, pattern) for pattern in patterns)
+    ]
+    if not wanted or (audience_id and not Audience.objects.get(pk=audience_id).everyone):
+        return
+    WebhookDelivery.objects.bulk_create(
         WebhookDelivery(
             webhook_id=pk, audience_id=audience_id, type=type, data=data, source_id=source_id
         )
-        for pk, patterns in webhooks.values_list("pk", "events")
-        if any(fnmatchcase(type, pattern) for pattern in patterns)
-    ):
-        ring(DELIVER)
+        for pk in wanted
+    )
+    ring(DELIVER)
 
 
 def webhooks_of(admin: Member) -> QuerySet[Webhook]:

@@ -4,9 +4,9 @@ import time
 from enum import Enum, auto
 from uuid import UUID
 
-from django.db import transaction
-
-from delegations.executors.access import lock_executor
+from artifactbridge.core.commits import group_commit
+from artifactbridge.core.compiled import update
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Executor
 
 # Stock Hermes refuses the 61st POST in a minute.
@@ -48,10 +48,10 @@ def record(executor: Executor, purpose: Purpose) -> None:
     executor.recent_requests = _last_minute(executor)
     counts = executor.recent_requests.setdefault(str(int(time.time())), [0, 0])
     counts[0 if purpose is Purpose.SEND else 1] += 1
-    executor.save(update_fields=["recent_requests"])
+    update(executor, ["recent_requests"])
 
 
-@transaction.atomic
+@group_commit
 def spend(executor_id: UUID, purpose: Purpose) -> bool:
     executor = lock_executor(executor_id)
     if allowed := allows(executor, purpose):

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from delegations.executors.access import lock_executor
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Executor
 
 UNREACHABLE = "unreachable"

@@ -16,6 +16,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 
+from artifactbridge.core.compiled import insert, insert_many, update
 from artifactbridge.core.errors import Refusal, TooMany
 from artifactbridge.core.text import scrubbed
 from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
@@ -82,8 +83,8 @@ def record_write(call: ToolCall, delegation: Delegation) -> None:
             code="write_limit_reached",
         )
     delegation.writes += 1
-    delegation.save(update_fields=["writes"])
-    call.step().save()
+    update(delegation, ["writes"])
+    insert(call.step())
     transaction.on_commit(lambda: _show_progress(delegation.pk))
 
 
@@ -144,7 +145,7 @@ def _save(active: set[UUID], steps: list[Step]) -> None:
         agents.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
     )
     Agent.objects.filter(pk__in=idle).update(last_tool_call_at=timezone.now())
-    Step.objects.bulk_create(steps)
+    insert_many(steps)
     latest = Step.objects.filter(delegation=OuterRef("pk"), kind=Step.Kind.TOOL).order_by("-at")
     delegations.update(
         last_activity=Subquery(latest.values("label")[:1]),

@@ -8,10 +8,13 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from artifactbridge.core import shutdown
+from artifactbridge.core.commits import group_commit
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.queue import ring
+from artifactbridge.workspaces.audiences import open_to
 from delegations.executors import budget
-from delegations.executors.access import lock_executor, mentionable_agents
-from delegations.executors.models import Agent, Executor, ExecutorKind
+from delegations.executors.locks import lock_agent, lock_executor
+from delegations.executors.models import Agent, Connection, Executor, ExecutorKind
 from delegations.executors.observations import Call
 from delegations.lifecycle import assignments, brief, calls, holder, queue, tokens, writer
 from delegations.lifecycle.access import sender_has_room
@@ -19,14 +22,24 @@ from delegations.lifecycle.machine import Cancel, Claim
 from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.states import State
 from rooms.access import lock_room
+from rooms.models import Event
 
 # So that one long queue cannot keep a worker thread from other executors.
 SENDS_PER_TURN = 20
 
+_connection = Compiled(lambda: Connection.objects.filter(pk=Param("id")))
+_event = Compiled(lambda: Event.objects.filter(pk=Param("id")))
+_sender_in_room = Compiled(
+    lambda: Delegation.objects.filter(sender_has_room(), pk=Param("id")).values_list("state")
+)
+_shared_agent = Compiled(
+    lambda: Agent.objects.filter(open_to(Param("member")), pk=Param("id")).values_list("name")
+)
+
 
 def send_queued(executor: Executor) -> None:
     for _ in range(SENDS_PER_TURN):
-        head = queue.waiting_for(executor).values_list("pk", "room", "agent").first()
+        head = queue.next_for(executor)
         if head is None or shutdown.stopping.is_set() or queue.hindrance(executor):
             return
         holder.start()
@@ -34,15 +47,19 @@ def send_queued(executor: Executor) -> None:
     ring(queue.ATTEND, executor.pk)
 
 
-@transaction.atomic
+@group_commit
 def _claim(executor_id: UUID, delegation_id: UUID, room_id: UUID, agent_id: UUID) -> Executor:
     """Losing a race for the task or the slot is normal: the caller just looks again."""
     room = lock_room(room_id)
-    agent = Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+    lock_agent(agent_id)
     executor = lock_executor(executor_id)
     delegation = writer.lock_delegation(room, delegation_id)
-    if delegation.state != State.QUEUED or agent.is_paused or queue.hindrance(executor):
+    if delegation.state != State.QUEUED or delegation.agent.is_paused or queue.hindrance(executor):
         return executor
+    executor.connection = _connection.get(id=executor.connection_id)
+    if delegation.agent.executor_id:
+        delegation.agent.executor = executor
+    delegation.request = _event.get(id=delegation.request_id)
     if reason := _lost_authority(delegation):
         writer.apply(delegation, Cancel(reason))
         return executor
@@ -56,11 +73,12 @@ def _claim(executor_id: UUID, delegation_id: UUID, room_id: UUID, agent_id: UUID
 
 def _lost_authority(delegation: Delegation) -> str:
     """Covers a task that was queued just as its sender or its agent was being removed."""
-    if not Delegation.objects.filter(sender_has_room(), pk=delegation.pk).exists():
+    if not _sender_in_room.rows(id=delegation.pk):
         return "sender_lost_access"
-    if not mentionable_agents(delegation.sender).filter(pk=delegation.agent_id).exists():
-        return "agent_removed" if delegation.agent.removed_at else "agent_unshared"
-    return ""
+    if delegation.agent.removed_at:
+        return "agent_removed"
+    is_shared = _shared_agent.rows(id=delegation.agent_id, member=delegation.sender_id)
+    return "" if is_shared else "agent_unshared"
 
 
 def _conversation(delegation: Delegation, executor: Executor) -> tuple[str, dict[str, Any]]:

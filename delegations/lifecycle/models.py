@@ -112,7 +112,9 @@ class Delegation(Record):
             ),
             # The rest hold only live rows, so their cost does not grow with history.
             models.Index(fields=["room"], condition=Q(finished_at=None), name="open_tasks"),
-            models.Index(fields=["executor"], condition=Q(holds_slot=True), name="held_slots"),
+            models.Index(
+                fields=["executor", "check_at"], condition=Q(holds_slot=True), name="held_slots"
+            ),
             models.Index(
                 fields=["executor", "queue_rank"],
                 condition=Q(queue_rank__isnull=False),

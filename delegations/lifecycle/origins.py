@@ -5,8 +5,10 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Count, DateTimeField
 from django.utils import timezone
 
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.errors import TooMany
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.models import Delegation
@@ -29,17 +31,32 @@ class Origin:
 IN_PERSON = Origin()
 
 
+def _started_by(column: str) -> Compiled[Delegation]:
+    recent = {column: Param("id"), "created_at__gt": Param("since", DateTimeField())}
+    return Compiled(
+        lambda: (
+            Delegation.objects.filter(**recent)
+            .values(column)
+            .annotate(count=Count("*"))
+            .values_list("count")
+        )
+    )
+
+
+_by_member, _by_origin = _started_by("sender"), _started_by("origin_id")
+
+
 def check_quota(member: Member, origin: Origin) -> None:
-    _check("member", settings.TASKS_PER_MEMBER_HOUR, sender=member.pk)
+    _check("member", settings.TASKS_PER_MEMBER_HOUR, _by_member, member.pk)
     if origin.id and origin.kind == AuthorKind.WEBHOOK:
-        _check("webhook", settings.TASKS_PER_WEBHOOK_HOUR, origin_id=origin.id)
+        _check("webhook", settings.TASKS_PER_WEBHOOK_HOUR, _by_origin, origin.id)
     elif origin.id:
-        _check("token", settings.TASKS_PER_TOKEN_HOUR, origin_id=origin.id)
+        _check("token", settings.TASKS_PER_TOKEN_HOUR, _by_origin, origin.id)
 
 
-def _check(whose: str, limit: int, **started_by: UUID) -> None:
+def _check(whose: str, limit: int, started: Compiled[Delegation], starter_id: UUID) -> None:
     since = timezone.now() - timedelta(hours=1)
-    if Delegation.objects.filter(**started_by, created_at__gt=since).count() >= limit:
+    if any(count >= limit for (count,) in started.rows(id=starter_id, since=since)):
         raise TooMany(
             f"This {whose} has started {limit:,} tasks in the last hour, which is the limit. "
             "Check for a loop, or try again later.",

@@ -3,9 +3,12 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.queue import ring
 from delegations.executors import budget, health
 from delegations.executors.eligibility import eligible_runners, takes_tasks
@@ -23,11 +26,28 @@ def rank(delegation: Delegation) -> int:
     return round(delegation.created_at.timestamp() * 1_000_000)
 
 
-def waiting_for(executor: Executor) -> QuerySet[Delegation]:
-    queued = Delegation.objects.queued().filter(agent__is_paused=False)
+def _first_of(**line: object) -> "QuerySet[Delegation, Any]":
+    waiting = Delegation.objects.queued().filter(agent__is_paused=False, **line)
+    return waiting.values_list("pk", "room", "agent")[:1]
+
+
+_first_in_queue = Compiled(lambda: _first_of(executor=Param("id")))
+_first_in_pool = Compiled(lambda: _first_of(executor=None, agent__workspace=Param("id")))
+_slots_held = Compiled(
+    lambda: (
+        Delegation.objects.filter(executor=Param("id"), holds_slot=True)
+        .values("executor")
+        .annotate(count=Count("*"))
+        .values_list("count")
+    )
+)
+
+
+def next_for(executor: Executor) -> list[UUID] | None:
+    """The ids of the task that this executor should take next, of its Room and of its agent."""
     if executor.kind == ExecutorKind.RUNNER:
-        return queued.filter(executor=None, agent__workspace=executor.workspace_id)
-    return queued.filter(executor=executor)
+        return next(iter(_first_in_pool.rows(id=executor.workspace_id)), None)
+    return next(iter(_first_in_queue.rows(id=executor.pk)), None)
 
 
 def slot_holders(executor: Executor) -> QuerySet[Delegation]:
@@ -40,7 +60,7 @@ def hindrance(executor: Executor) -> str:
         return "handshake" if executor.kind == ExecutorKind.FLEET else "no_runner"
     if not health.is_ready(executor):
         return executor.trouble or health.UNREACHABLE
-    if slot_holders(executor).count() >= executor.slots:
+    if any(held >= executor.slots for (held,) in _slots_held.rows(id=executor.pk)):
         return "waiting_for_slot"
     return "" if budget.allows(executor, budget.Purpose.SEND) else health.RATE_LIMITED
 

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import DateTimeField, F, Q, QuerySet
 from django.utils import timezone
 
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.threads import spawn
 from delegations.executors import budget, health
 from delegations.executors.models import Connection, Executor, ExecutorKind
@@ -27,10 +29,19 @@ URGENT = Q(check_is_urgent=True) | Q(stop=Stop.REQUESTED)
 _routine_checks: dict[UUID, Future[None]] = {}
 
 
+def _due(executor_id: Any, now: Any) -> QuerySet[Delegation]:
+    return Delegation.objects.filter(executor=executor_id, holds_slot=True, check_at__lte=now)
+
+
+_any_due = Compiled(
+    lambda: _due(Param("id"), Param("now", DateTimeField())).values_list("state")[:1]
+)
+
+
 def check_due(executor: Executor) -> None:
-    due = queue.slot_holders(executor).filter(check_at__lte=timezone.now())
-    if not due.exists():
+    if not _any_due.rows(id=executor.pk, now=timezone.now()):
         return
+    due = _due(executor.pk, timezone.now())
     _expire_leases(executor)
     # Routine checks wait for the budget, and for the last round if the executor is slow.
     last_round = _routine_checks.get(executor.pk)

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
+from artifactbridge.core.compiled import insert
 from artifactbridge.core.errors import Conflict, Forbidden
 from artifactbridge.core.text import checked_text
 from artifactbridge.inbox import actions as inbox
@@ -15,7 +16,7 @@ from delegations.executors.models import Agent, ExecutorKind
 from delegations.lifecycle import announcements, queue, writer
 from delegations.lifecycle.access import access_delegation, require_control
 from delegations.lifecycle.machine import Cancel
-from delegations.lifecycle.models import Delegation, Step
+from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.origins import IN_PERSON, Origin, check_quota
 from delegations.lifecycle.scope import TaskScope, check_scope
 from delegations.lifecycle.states import State
@@ -73,14 +74,9 @@ def start_task(
         **links,
     )
     delegation.queue_rank = queue.rank(delegation)
-    delegation.save(force_insert=True)
-    Step.objects.create(
-        delegation=delegation,
-        kind=Step.Kind.TRANSITION,
-        generation=1,
-        name=State.QUEUED,
-        label=State.QUEUED.label,
-        evidence=f"{card.author_name} asked {agent.name}.",
+    insert(delegation)
+    writer.record_transition(
+        delegation, delegation.label, f"{card.author_name} asked {agent.name}."
     )
     announcements.emit(delegation, "task.queued")
     queue.wake(delegation)

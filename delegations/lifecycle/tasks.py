@@ -1,5 +1,6 @@
 from django.utils import timezone
 
+from artifactbridge.core.compiled import Compiled, Param
 from artifactbridge.core.queue import job, ring
 from artifactbridge.core.sweep import every
 from delegations.executors.eligibility import eligible_runners
@@ -7,11 +8,13 @@ from delegations.executors.models import Executor
 from delegations.lifecycle import dispatch, holder, reconciler
 from delegations.lifecycle.models import Delegation
 
+_executor = Compiled(lambda: Executor.objects.filter(pk=Param("id")))
+
 
 @job
 def attend(executor_id: str) -> None:
     """Does whatever is due at one executor. It never waits for the network."""
-    executor = Executor.objects.get(pk=executor_id)
+    executor = _executor.get(id=executor_id)
     dispatch.send_queued(executor)
     reconciler.check_due(executor)
     reconciler.probe_if_down(executor)

@@ -4,26 +4,33 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from artifactbridge.core.compiled import CompiledUpdate, Param, insert
 from artifactbridge.core.secrets import hash_token, new_token
 from delegations.lifecycle.models import Delegation, TaskToken
 
 LIFETIME = timedelta(minutes=15)
 RENEWED_LIFETIME = timedelta(hours=1)
 
+_revoke = CompiledUpdate(
+    lambda: TaskToken.objects.filter(delegation=Param("id"), revoked_as=""), "revoked_as"
+)
+
 
 def mint(delegation: Delegation, prefix: str) -> tuple[str, datetime]:
     token, expires_at = new_token(prefix), timezone.now() + LIFETIME
-    TaskToken.objects.create(
-        token_hash=hash_token(token),
-        delegation=delegation,
-        generation=delegation.generation,
-        expires_at=expires_at,
+    insert(
+        TaskToken(
+            token_hash=hash_token(token),
+            delegation=delegation,
+            generation=delegation.generation,
+            expires_at=expires_at,
+        )
     )
     return token, expires_at
 
 
 def revoke(delegation: Delegation, refusal_code: str) -> None:
-    TaskToken.objects.filter(delegation=delegation, revoked_as="").update(revoked_as=refusal_code)
+    _revoke.run(id=delegation.pk, revoked_as=refusal_code)
 
 
 def extend(token_hash: str) -> datetime:

@@ -1,7 +1,7 @@
 """The one writer of a delegation's state, with everything that must commit alongside it."""
 
 import logging
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -10,6 +10,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from artifactbridge.core.commits import group_commit
+from artifactbridge.core.compiled import Compiled, Param, insert, update
 from artifactbridge.core.logs import logging_as
 from artifactbridge.workspaces.models import Member
 from delegations.executors.observations import Seen, Source
@@ -28,20 +30,29 @@ FIRST_CHECK = timedelta(seconds=1)
 DOUBTS = {Seen.OUTCOME_UNKNOWN, Seen.UNREACHABLE, Seen.NOT_FOUND}
 
 
+_locked = Compiled(
+    lambda: (
+        Delegation.objects.select_for_update(of=["self"], no_key=True)
+        .select_related("agent")
+        .filter(pk=Param("id"))
+    )
+)
+_room_of = Compiled(lambda: Delegation.objects.filter(pk=Param("id")).values_list("room"))
+
+
 def lock_delegation(room: Room, delegation_id: UUID) -> Delegation:
     """The last lock in the order Room, agent, executor, delegation."""
-    locked = Delegation.objects.select_for_update(of=["self"], no_key=True)
-    delegation = locked.select_related("agent").get(pk=delegation_id)
+    delegation = _locked.get(id=delegation_id)
     delegation.room = room
     return delegation
 
 
 def lock_with_room(delegation_id: UUID) -> Delegation:
-    room_id = Delegation.objects.values_list("room", flat=True).get(pk=delegation_id)
+    [(room_id,)] = _room_of.rows(id=delegation_id)
     return lock_delegation(lock_room(room_id), delegation_id)
 
 
-@transaction.atomic
+@group_commit
 def lock_and_apply(delegation_id: UUID, cause: Cause) -> Delegation:
     delegation = lock_with_room(delegation_id)
     apply(delegation, cause)
@@ -59,7 +70,7 @@ def apply(
     after = advance(before, cause, can_resume=not delegation.agent.is_pooled)
     if after == before:
         return False
-    changes = {name: value for name, value in asdict(after).items() if value != vars(before)[name]}
+    changes = {name: value for name, value in vars(after).items() if value != vars(before)[name]}
     vars(delegation).update(changes)
     if before.holds_slot and not after.holds_slot:
         queue.wake(delegation)
@@ -69,25 +80,30 @@ def apply(
     is_visible = bool(changes.keys() & {"state", "note", "stop"})
     if is_visible:
         changes |= announcements.announce(delegation, before, cause)
-        Step.objects.create(
-            delegation=delegation,
-            kind=Step.Kind.TRANSITION,
-            generation=after.generation,
-            name=after.state,
-            label=delegation.label
-            if after.stop == before.stop or "state" in changes
-            else Stop(after.stop).label,
-            code=after.note,
-            evidence=evidence_for(cause, actor),
-        )
+        is_about_stopping = "stop" in changes and "state" not in changes
+        label = Stop(after.stop).label if is_about_stopping else delegation.label
+        record_transition(delegation, label, evidence_for(cause, actor))
         mark_changed(delegation.room, delegation.card_id)
         transaction.on_commit(partial(_log, delegation.pk, after))
     for name, value in changes.items():
         setattr(delegation, name, value)
-    delegation.save(update_fields=list(changes))
+    update(delegation, changes)
     if after.state == State.QUEUED or (after.stop == Stop.REQUESTED and "stop" in changes):
         queue.wake(delegation)
     return True
+
+
+def record_transition(delegation: Delegation, label: str, evidence: str) -> None:
+    step = Step(
+        delegation=delegation,
+        kind=Step.Kind.TRANSITION,
+        generation=delegation.generation,
+        name=delegation.state,
+        label=label,
+        code=delegation.note,
+        evidence=evidence,
+    )
+    insert(step)
 
 
 def _log(delegation_id: UUID, status: Status) -> None:
