@@ -32,7 +32,7 @@ MAX_PATTERNS = 50
 EVENT_PATTERN = re.compile(r"\*|[a-z_.]{1,58}\.(\*|[a-z_]{1,40})")
 
 
-_active = Compiled(
+_listening = Compiled(
     lambda: Webhook.objects.filter(
         workspace=Param("id"), is_paused=False, owner__removed_at=None
     ).values_list("pk", "events")
@@ -54,7 +54,7 @@ def emit(
     audience_id = audience.pk if isinstance(audience, Audience) else audience
     wanted = [
         pk
-        for pk, patterns in _active.rows(id=workspace_id)
+        for pk, patterns in _listening.rows(id=workspace_id)
         if any(fnmatchcase(type, pattern) for pattern in patterns)
     ]
     if not wanted or (audience_id and not Audience.objects.get(pk=audience_id).everyone):
