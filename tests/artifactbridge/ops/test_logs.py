@@ -1,6 +1,5 @@
 import json
 import logging
-import secrets
 from uuid import uuid4
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from artifactbridge.core.logs import logging_as
 from artifactbridge.ops.logs import Json, Text
 
-SECRET = secrets.token_urlsafe(32)
+SECRET = "q7Zk-" + "x3_R" * 9 + "wA"
 
 
 def failure(message):

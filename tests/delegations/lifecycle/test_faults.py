@@ -51,7 +51,7 @@ def sends(peer):
         HtmlPage(200),
         RpcError(-32603, "Internal error"),
     ],
-    ids=repr,
+    ids=lambda fault: type(fault).__name__,
 )
 def test_a_broken_reply_is_uncertain_until_a_check_finds_the_result(connect, ask, fault):
     peer = connect(ScriptedPeer())
