@@ -81,7 +81,7 @@ def _relay_from_redis() -> None:
         try:
             with _redis(None).pubsub(ignore_subscribe_messages=True) as subscription:
                 subscription.subscribe(CHANNEL)
-                for message in subscription.listen():
+                for message in subscription.listen():  # type: ignore[no-untyped-call]
                     _wake(message["data"])
         except redis.RedisError as error:
             logger.debug("Live updates are polling: %s", error)

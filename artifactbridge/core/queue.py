@@ -41,7 +41,7 @@ def job(work: Callable[..., None]) -> "Task[..., None]":
             except DATABASE_DOWN as error:
                 logger.warning("The database is not answering: %s", error)
 
-    return app.task(run, name=f"{work.__module__}.{work.__name__}")
+    return app.task(name=f"{work.__module__}.{work.__name__}")(run)
 
 
 def ring(task: "Task[..., None] | str", *ids: object) -> None:

@@ -112,7 +112,7 @@ def _restore(archive: ZipFile, manifest: Manifest, *, replace: bool, resume_queu
     if missing := [migration for migration in manifest.migrations if migration not in applied]:
         plan = dict.fromkeys(n for m in missing for n in executor.loader.graph.forwards_plan(m))
         steps = [(executor.loader.graph.nodes[n], False) for n in plan if n not in applied]
-        executor.migrate(missing, plan=steps)  # type: ignore[arg-type]
+        executor.migrate(missing, plan=steps)
     apps = _apps_at(executor, manifest.migrations)
     every_table = tables.all_tables(apps)
     with transaction.atomic():

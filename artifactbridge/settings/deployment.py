@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 from cryptography.fernet import Fernet
 from django.core.exceptions import ImproperlyConfigured
 
-from artifactbridge.settings.environment import DATA_DIR, SECRET_FILES, env, secret
+from artifactbridge.settings.environment import DATA_DIR as DATA_DIR
+from artifactbridge.settings.environment import SECRET_FILES, env, secret
 
 
 @contextmanager

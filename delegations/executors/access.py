@@ -46,8 +46,3 @@ def manage_executor(member: Member, executor_id: UUID) -> Executor:
 def lock_runner(member: Member, runner_id: UUID) -> Executor:
     runners = managed_executors(member).filter(kind=ExecutorKind.RUNNER).select_related(None)
     return found(runners.select_for_update(no_key=True), "cloud runner", pk=runner_id)
-
-
-def lock_executor(executor_id: UUID) -> Executor:
-    """Taken after the Room's and the agent's lock. It guards the slots and the budget."""
-    return Executor.objects.select_for_update(no_key=True).get(pk=executor_id)

@@ -15,9 +15,10 @@ from artifactbridge.workspaces.access import require_admin
 from artifactbridge.workspaces.audiences import change_audience, create_audience
 from artifactbridge.workspaces.models import Member
 from delegations.executors import budget, signals
-from delegations.executors.access import lock_executor, manage_agent
+from delegations.executors.access import manage_agent
 from delegations.executors.doctor.findings import Examination
 from delegations.executors.fleet import handshakes
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Agent, Connection, Executor, ExecutorKind
 from delegations.executors.names import checked_name, fold
 from spaces.catalog.access import access_space, require_spaces

@@ -32,7 +32,7 @@ class Agents(AgentView, ApiListView):
     replays_posts = False
 
     @extend_schema(parameters=[shapes.AgentQuerySerializer])
-    def get(self, request: Request) -> Response:  # type: ignore[override]
+    def get(self, request: Request) -> Response:
         """The agents that you can mention."""
         agents = access.mentionable_agents(self.member)
         if self.parse(shapes.AgentQuerySerializer)["managed"]:

@@ -13,11 +13,12 @@ from artifactbridge.workspaces.access import require_admin
 from artifactbridge.workspaces.models import Member
 from delegations.executors import budget, health
 from delegations.executors.a2a.rpc import RpcError
-from delegations.executors.access import lock_executor, manage_executor
+from delegations.executors.access import manage_executor
 from delegations.executors.doctor import pasted
 from delegations.executors.doctor.examine import examine_agent, examine_runner
 from delegations.executors.doctor.findings import Examination
 from delegations.executors.fleet import handshakes
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Agent, Connection, Executor, ExecutorKind
 
 PROOF_LIFETIME = timedelta(minutes=5)

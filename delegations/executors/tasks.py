@@ -11,10 +11,10 @@ from artifactbridge.core.sweep import every
 from artifactbridge.core.threads import DatabaseThreads, spawn
 from delegations.executors import budget, checkups
 from delegations.executors.a2a.rpc import RpcError
-from delegations.executors.access import lock_executor
 from delegations.executors.doctor.examine import examine_runner
 from delegations.executors.fleet import handshakes
 from delegations.executors.fleet.transport import send_text
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Executor, ExecutorKind
 
 _database = DatabaseThreads("upkeep", 1)

@@ -42,7 +42,7 @@ class Delegations(TaskView, ApiListView):
     queryset = Delegation.objects.none()
 
     @extend_schema(parameters=[shapes.DelegationQuerySerializer])
-    def get(self, request: Request) -> Response:  # type: ignore[override]
+    def get(self, request: Request) -> Response:
         filters = self.parse(shapes.DelegationQuerySerializer)
         tasks = with_details(Delegation.objects.visible_to(self.member).filter(**filters))
         page = list(self.paginate_queryset(tasks) or [])
@@ -75,7 +75,7 @@ class Timeline(ApiListView):
     queryset = Step.objects.none()
     ordering = ("at",)
 
-    def get(self, request: Request, delegation_id: UUID) -> Response:  # type: ignore[override]
+    def get(self, request: Request, delegation_id: UUID) -> Response:
         delegation = access_delegation(self.member, delegation_id)
         page = list(self.paginate_queryset(delegation.steps.all()) or [])
         return self.get_paginated_response(shapes.describe_steps(self.member, delegation, page))

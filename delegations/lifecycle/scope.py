@@ -15,7 +15,7 @@ from delegations.lifecycle.models import Delegation
 from spaces.catalog.access import access_space
 from spaces.catalog.graph import GraphTooLarge, graph_of, one_of
 from spaces.library.access import access_folder
-from spaces.library.models import Document
+from spaces.library.models import Document, DocumentQuerySet
 
 MAX_DOCUMENTS = 100
 
@@ -79,7 +79,7 @@ def space_ids(delegation: Delegation) -> list[UUID]:
     return [pk for pk in (delegation.space_id, delegation.room_space_id) if pk]
 
 
-def readable_documents(delegation: Delegation) -> QuerySet[Document]:
+def readable_documents(delegation: Delegation) -> DocumentQuerySet:
     """All that the task can read now, archived documents included."""
     granted = map(UUID, [*delegation.document_ids, *delegation.created_document_ids])
     reach = Q(audience__everyone=True) | Q(room_audience__everyone=True) | Q(pk__in=one_of(granted))

@@ -36,7 +36,7 @@ class DelegationSerializer(Shape):
 
     id = serializers.UUIDField()
     state = serializers.ChoiceField(State.values)
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     sender = NamedSerializer()
     created_at = serializers.DateTimeField()
     url = serializers.CharField(**PRIVATE)
@@ -118,7 +118,7 @@ class StepSerializer(Shape):
     kind = serializers.ChoiceField(Step.Kind.values)
     generation = serializers.IntegerField()
     name = serializers.CharField()
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     code = serializers.CharField(allow_null=True)
     evidence = serializers.CharField(allow_null=True)
     arguments = serializers.JSONField(allow_null=True, help_text="Only for the task's sender.")

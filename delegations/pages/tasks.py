@@ -11,7 +11,7 @@ SECONDS_A_TURN = 0.5
 @job
 def index_messages() -> None:
     deadline = time.monotonic() + SECONDS_A_TURN
-    while behind := list(messages.rooms_behind().values_list("pk", "indexed_seq")[:100]):
+    while behind := list(messages.rooms_behind()[:100]):
         for room_id, seq in behind:
             messages.index_next_events(room_id, seq)
             if time.monotonic() > deadline:

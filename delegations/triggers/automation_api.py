@@ -64,7 +64,7 @@ class ScheduleView(TriggerView):
 
 
 class Listing(TriggerView, ApiListView):
-    def get(self, request: Request, room_id: UUID) -> Response:  # type: ignore[override]
+    def get(self, request: Request, room_id: UUID) -> Response:
         page = self.paginate_queryset(triggers_in(self.kind, access_room(self.member, room_id)))
         return self.get_paginated_response(self.described(list(page or [])))
 

@@ -125,7 +125,9 @@ class _Reader:
     @cached_property
     def _documents(self) -> QuerySet[Document, Any]:
         documents = Document.objects.visible_to(self.graph.member)
-        return (documents if self.include_archived else documents.active()).values(
+        if not self.include_archived:
+            documents = documents.active()
+        return documents.values(
             *["id", "created_at", "title", "format", "folder", "updated_at"],
             *["synced_at", "archived_at"],
             version_id=F("head"),

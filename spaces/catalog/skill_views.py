@@ -11,7 +11,7 @@ from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
 from spaces.catalog import actions
 from spaces.catalog.access import may_change_skill, modules_of
-from spaces.catalog.models import Skill
+from spaces.catalog.models import Skill, SkillModule
 from spaces.catalog.skills import described, slug_for
 from spaces.catalog.views import CHOICES
 from spaces.library.access import access_document
@@ -59,11 +59,11 @@ def new(request: HttpRequest, member: Member) -> HttpResponse:
 def show(request: HttpRequest, member: Member, skill_id: UUID) -> HttpResponse:
     skill = _opened(member, skill_id)
     modules = list(modules_of(member, skill).select_related("document"))
-    pinned = [(row.registered_version_id, row.document.head_id) for row in [skill, *modules]]
+    rows: list[Skill | SkillModule] = [skill, *modules]
     context = {
         "skill": skill,
         "modules": modules,
-        "is_behind": any(registered != head for registered, head in pinned),
+        "is_behind": any(row.registered_version_id != row.document.head_id for row in rows),
         "may_change": may_change_skill(member, skill),
         "text": reading(skill.registered_version.content, Format.MARKDOWN),
     }

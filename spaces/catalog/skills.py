@@ -12,7 +12,7 @@ from artifactbridge.core.errors import Conflict, Invalid, NotFound
 from artifactbridge.core.links import public_url
 from artifactbridge.workspaces.models import Member
 from spaces.catalog.access import modules_of
-from spaces.catalog.models import Skill
+from spaces.catalog.models import Skill, SkillModule
 from spaces.library.content import MAX_TITLE, split_front_matter
 from spaces.library.models import Version
 
@@ -67,9 +67,10 @@ def read_skill(
     if skill.is_disabled:
         raise Conflict("This skill is disabled: its document is archived.", code="skill_disabled")
     modules = modules_of(member, skill).filter(document__archived_at=None)
+    rows: list[Skill | SkillModule] = [skill, *modules.select_related(path)]
     main, *parts = (
         row.registered_version if version_policy == "registered" else row.document.current
-        for row in [skill, *modules.select_related(path)]
+        for row in rows
     )
     hashes = "\n".join(version.content_hash for version in [main, *parts])
     content_hash = hashlib.sha256(hashes.encode()).hexdigest()

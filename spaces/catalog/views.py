@@ -82,7 +82,7 @@ def choices(request: HttpRequest, member: Member, space_id: UUID) -> HttpRespons
     space = access_space(member, space_id)
     text = checked_line(request.GET.get("q", ""), "The filter", limit=MAX_QUERY, required=False)
     documents = Document.objects.visible_to(member).active().exclude(spaces=space)
-    named = {
+    named: dict[str, QuerySet[Any]] = {
         "folders": Folder.objects.visible_to(member).exclude(spaces=space),
         "skills": Skill.objects.visible_to(member).exclude(spaces=space),
         "spaces": Space.objects.visible_to(member).exclude(included_by=space).exclude(pk=space_id),

@@ -25,6 +25,7 @@ IdempotencyKey = Annotated[
     Meta(max_length=255, description="Any unique text. A retry with it does not write again."),
 ]
 # Skills written for the hosted product pass this. Here the token alone says who acts.
+BLANKS = (b"null", b'""')
 IGNORED_ARGUMENTS = {"actor_participant_id"}
 
 
@@ -74,7 +75,7 @@ class MemberTool(Tool[PersonalAgent]):
             name: value
             for name, value in given.items()
             if name not in IGNORED_ARGUMENTS
-            and not (name in self._optional and memoryview(value) in (b"null", b'""'))
+            and not (name in self._optional and len(value) <= 4 and bytes(value) in BLANKS)
         }
         return super().parse(msgspec.Raw(encode(meant)))
 

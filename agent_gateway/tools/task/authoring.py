@@ -38,7 +38,7 @@ class CreateDocument(Arguments):
 def create_document(call: ToolCall, arguments: CreateDocument) -> Json:
     """Create a document for the sender. It goes into the task's destination folder; if there is
     none, it is attached to the Room. For HTML, pass `room_id` to attach it in either case."""
-    task, format = call.authority.delegation, arguments.format or Format.MARKDOWN
+    task, format = call.authority.delegation, Format(arguments.format or Format.MARKDOWN)
     if arguments.room_id and format != Format.HTML:
         raise Invalid("Only an HTML document takes a room_id. Leave it out for Markdown.")
     draft = Draft.of(arguments.title, arguments.content_md, format, agent_name=task.agent.name)
@@ -108,7 +108,9 @@ def propose_change(call: ToolCall, arguments: ProposeChange) -> Json:
     that you last read. Nothing changes until a person accepts it."""
 
     def propose(delegation: Delegation) -> Json:
-        document = writable_documents(delegation).filter(pk=id_in(arguments.document_id)).first()
+        document = (
+            writable_documents(delegation).filter(pk__in=[id_in(arguments.document_id)]).first()
+        )
         if document is None:
             raise Forbidden(
                 "This task may propose changes only to the documents that it lists for that, "

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 import msgspec
-from django.db import transaction
 from msgspec import Meta
 
 from agent_gateway.mcp.tools import Json, Tool
+from artifactbridge.core.commits import group_commit
 from artifactbridge.core.idempotency import once
 from delegations.lifecycle import activity, writer
 from delegations.lifecycle.activity import ToolCall
@@ -58,7 +58,7 @@ def task_tool(
     return declare
 
 
-@transaction.atomic
+@group_commit
 def commit(call: ToolCall, key: str | None, write: Callable[[Delegation], Json]) -> Json:
     """Runs a write under the Room's lock, if the task may still act and the key is new."""
     standing = call.authority.standing

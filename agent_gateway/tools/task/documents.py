@@ -51,7 +51,7 @@ def read_document(call: ToolCall, arguments: ReadDocument) -> Json:
     read-only copy of an outside source."""
     delegation = call.authority.delegation
     documents = readable_documents(delegation).select_related("head")
-    document = documents.filter(pk=id_in(arguments.document_id)).first()
+    document = documents.filter(pk__in=[id_in(arguments.document_id)]).first()
     if document is None:
         raise NotFound("This document does not exist, or this task cannot read it.")
     call.document_id = document.pk

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from artifactbridge.core.text import iso_time
 from delegations.executors import health
-from delegations.executors.access import lock_executor
+from delegations.executors.locks import lock_executor
 from delegations.executors.models import Executor
 from delegations.executors.observations import Observation, Seen
 

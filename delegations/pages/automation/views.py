@@ -107,7 +107,7 @@ def webhook_form(
     if request.method != "POST":
         context = _form_context(InboundWebhook, member, room_id, trigger_id)
         return render(request, "automation/webhook.html", context)
-    fields = _shared_fields(request.POST) | {"member": member, "room_id": room_id}
+    fields: dict[str, Any] = {"member": member, "room_id": room_id, **_shared_fields(request.POST)}
     if trigger_id:
         return redirect(webhooks.change_webhook(trigger_id=trigger_id, **fields))
     return _with_secret(request, member, *webhooks.create_webhook(**fields))
@@ -127,7 +127,7 @@ def schedule_form(
             "zones": timetable.time_zones().values(),
         }
         return render(request, "automation/schedule.html", context)
-    fields = _shared_fields(request.POST) | {"member": member, "room_id": room_id}
+    fields: dict[str, Any] = {"member": member, "room_id": room_id, **_shared_fields(request.POST)}
     fields |= {"cron": presets.cron_of(request.POST), "time_zone": request.POST.get("zone", "")}
     if trigger_id:
         return redirect(schedules.change_schedule(trigger_id=trigger_id, **fields))

@@ -43,7 +43,7 @@ class FleetPeers(ApiListView):
     queryset = Agent.objects.none()
     ordering = ("name_key",)
 
-    def get(self, request: Request) -> Response:  # type: ignore[override]
+    def get(self, request: Request) -> Response:
         """The Fleet receivers that you can mention; for an admin, all of them."""
         peers = access.known_agents(self.member).filter(executor__kind=ExecutorKind.FLEET)
         page = list(self.paginate_queryset(peers.select_related("executor__connection")) or [])
@@ -58,7 +58,7 @@ class FleetConversations(ApiListView):
     serializer_class = shapes.ConversationSerializer
 
     @extend_schema(parameters=[shapes.ConversationQuerySerializer])
-    def get(self, request: Request) -> Response:  # type: ignore[override]
+    def get(self, request: Request) -> Response:
         """One entry for each context, in the Rooms that you can open. The latest comes first."""
         receivers = Agent.objects.filter(
             workspace=self.member.workspace_id,
@@ -77,7 +77,7 @@ class FleetConversation(ApiListView):
     ordering = ("created_at",)
 
     @extend_schema(operation_id="fleet_conversation_exchanges")
-    def get(self, request: Request, context_id: str) -> Response:  # type: ignore[override]
+    def get(self, request: Request, context_id: str) -> Response:
         """The exchanges of one context, oldest first."""
         in_context = feed.sent_tasks(self.member).filter(context_id=scrubbed(context_id))
         page = self.paginate_queryset(in_context.filter(executor__kind=ExecutorKind.FLEET))

@@ -137,7 +137,7 @@ def preview(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse
         "problem": problem,
         "unused_scope": NOTHING_TO_GIVE_IT_TO if scope != starting.NO_SCOPE and not starts else "",
         "scope": scope,
-        "space": Space.objects.visible_to(member).filter(pk=scope.space_id).first(),
+        "space": Space.objects.visible_to(member).filter(pk__in=[scope.space_id]).first(),
         "documents": len(scope.document_ids) + len(scope.writable_document_ids),
     }
     return render(request, "pages/room/preview.html", context)

@@ -47,9 +47,10 @@ def search_messages(member: Member, query: str, limit: int) -> list[Event]:
     return list(Event.objects.filter(pk__in=ids).select_related("room").order_by("-created_at"))
 
 
-def rooms_behind() -> QuerySet[Room]:
+def rooms_behind() -> QuerySet[Room, tuple[UUID, int]]:
+    """Each Room with events still to index, and the last `seq` that was."""
     rooms = Room.objects.annotate(indexed_seq=Coalesce("indexed__seq", 0))
-    return rooms.filter(last_seq__gt=F("indexed_seq"))
+    return rooms.filter(last_seq__gt=F("indexed_seq")).values_list("pk", "indexed_seq")
 
 
 def index_next_events(room_id: UUID, after: int) -> None:

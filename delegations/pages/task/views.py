@@ -58,7 +58,7 @@ def task_list(request: HttpRequest, member: Member) -> HttpResponse:
         "states": State.choices,
         "agents": mentionable_agents(member).only("name").order_by("name_key"),
         "senders": current_members().filter(workspace=member.workspace_id).order_by("user__name"),
-        "room": Room.objects.visible_to(member).filter(pk=id_in(filters, "room")).first(),
+        "room": Room.objects.visible_to(member).filter(pk__in=[id_in(filters, "room")]).first(),
     }
     return render(request, "pages/task/list.html", context)
 
@@ -89,7 +89,9 @@ def details(request: HttpRequest, member: Member, task_id: UUID) -> HttpResponse
         "spaces": openable_spaces(member, [task]),
         "documents": documents,
         "hidden_documents": len(listed) - len(documents),
-        "folder": Folder.objects.visible_to(member).filter(pk=task.destination_folder_id).first(),
+        "folder": Folder.objects.visible_to(member)
+        .filter(pk__in=[task.destination_folder_id])
+        .first(),
         "proposals": proposals.annotate(title=F("document__title")).defer("content", "summary"),
     }
     name = "details_body" if "HX-Request" in request.headers else "details"
