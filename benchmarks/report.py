@@ -11,11 +11,20 @@ class Row:
     at_least: float = 0
     at_most: float = math.inf
 
+    @property
+    def ratio(self):
+        return self.measured / self.against
+
+    @property
+    def is_met(self):
+        return self.at_least <= self.ratio <= self.at_most
+
     def line(self, database):
-        ratio = self.measured / self.against
         target = f"≥ {self.at_least:g}×" if self.at_least else f"≤ {self.at_most:g}×"
-        met = "yes" if self.at_least <= ratio <= self.at_most else "NO"
+        met = "yes" if self.is_met else "NO"
         figures = [
             f"{value:,.{int(value < 100)}f} {self.unit}" for value in (self.measured, self.against)
         ]
-        return f"| {' | '.join([database, self.work, *figures, f'{ratio:.2f}×', target, met])} |"
+        return (
+            f"| {' | '.join([database, self.work, *figures, f'{self.ratio:.2f}×', target, met])} |"
+        )

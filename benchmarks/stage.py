@@ -1,6 +1,7 @@
 """An empty installation with real processes. This process gets the ORM on the same database."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,11 +10,17 @@ from pathlib import Path
 
 import django
 import httpx
+from django.db import connection
 
-from tests.faults.stores import Postgres, Redis
+from tests.faults.stores import Postgres, Redis, program
 from tests.processes import ROOT, Process, Server, eventually, free_port
 
 CORES = sorted(os.sched_getaffinity(0))
+# The load is a loop by design, so the limits that stop loops are lifted.
+LIFTED_LIMITS = {
+    f"ARTIFACTBRIDGE_{name}": 10**9
+    for name in ["TASKS_PER_MEMBER_HOUR", "TASKS_PER_TOKEN_HOUR", "WRITES_PER_TASK"]
+}
 
 
 class DurablePostgres(Postgres):
@@ -23,14 +30,13 @@ class DurablePostgres(Postgres):
 class Stage:
     def __init__(self, stack, folder, database):
         self.stack, self.folder, self.broker_url = stack, folder, "memory://"
-        # The load is a loop by design, so the limits that stop loops are lifted.
-        limits = ["TASKS_PER_MEMBER_HOUR", "TASKS_PER_TOKEN_HOUR", "WRITES_PER_TASK"]
-        settings = {f"ARTIFACTBRIDGE_{name}": 10**9 for name in limits}
+        settings = dict(LIFTED_LIMITS)
         if database == "sqlite":
             self.web = self.worker = stack.enter_context(Server(folder, **settings))
         else:
             self.broker_url = stack.enter_context(Redis()).url
-            settings["DATABASE_URL"] = stack.enter_context(DurablePostgres()).url
+            self.postgres = stack.enter_context(DurablePostgres())
+            settings["DATABASE_URL"] = self.postgres.create_database("bench")
             settings["REDIS_URL"] = self.broker_url
             self.web = stack.enter_context(Server(folder, role="web", **settings))
             env = self.web.env | {"ARTIFACTBRIDGE_PUBLIC_URL": self.web.url}
@@ -41,6 +47,26 @@ class Stage:
         os.environ.update(self.web.env, DJANGO_SETTINGS_MODULE="artifactbridge.settings")
         django.setup()
         self.port = self.web.port
+
+    @contextmanager
+    def copy(self):
+        """A second web server, on a copy of the data as it is now."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        for name in ("secret-key", "encryption-keys"):
+            shutil.copy(self.folder / name, folder)
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("VACUUM INTO %s", [str(folder / "artifactbridge.sqlite3")])
+            server = Server(folder, **LIFTED_LIMITS)
+        else:
+            url = self.postgres.create_database(folder.name)
+            dump = subprocess.check_output([program("pg_dump"), self.web.env["DATABASE_URL"]])
+            subprocess.run([program("psql"), url], input=dump, check=True, capture_output=True)
+            subprocess.run([program("psql"), url, "-qc", "VACUUM ANALYZE"], check=True)
+            redis_url = self.broker_url.removesuffix("0") + "1"
+            stores = {"DATABASE_URL": url, "REDIS_URL": redis_url}
+            server = Server(folder, role="web", **stores, **LIFTED_LIMITS)
+        with server:
+            yield server
 
     def serve(self, app, **variables):
         """Starts one of benchmarks/others.py under the same uvicorn; returns its process."""

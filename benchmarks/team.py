@@ -30,7 +30,8 @@ class Team:
         self.agent_server = stage.serve("agent")
         self.workspace = members.create_workspace("Benchmark")
         self.admin = self.add_member(0, is_admin=True)
-        _, token = tokens.create_token(member=self.admin, name="bench", scopes=["read", "write"])
+        scopes = ["read", "write", "admin"]
+        _, token = tokens.create_token(member=self.admin, name="bench", scopes=scopes)
         self.bearer = {"Authorization": f"Bearer {token}"}
         url, self.credentials = self.agent_server.url, {}
         for number in range(agents):
@@ -63,18 +64,19 @@ class Team:
                 for _ in range(messages):
                     post_message(member=self.admin, room_id=room.pk, body=sentence())
 
-    def start_tasks(self, count, prefix=""):
+    def start_tasks(self, count, prefix="", **options):
         for number in range(count):
             delegate(
                 member=self.admin,
                 room_id=self.rooms[number % len(self.rooms)].pk,
                 agent_id=self.agents[number % len(self.agents)].pk,
                 task=prefix + sentence(),
+                **options,
             )
 
-    def hold_tasks(self, count):
+    def hold_tasks(self, count, **options):
         """Starts tasks that never finish, and returns the headers of each for the gateway."""
-        self.start_tasks(count, "HOLD ")
+        self.start_tasks(count, "HOLD ", **options)
         with httpx.Client(base_url=self.agent_server.url) as agent:
             eventually(lambda: len(agent.get("/held").json()) >= count, timeout=600, interval=0.5)
             held = agent.get("/held").json()

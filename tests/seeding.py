@@ -28,6 +28,7 @@ class Library:
     # Private, and reached only through the Space.
     document_id: UUID
     writable_document_id: UUID
+    folder_ids: list[UUID]
 
     @property
     def scope(self):
@@ -67,20 +68,20 @@ def seed_library(owner, documents):
         slugs.append(register_skill(member=owner, document_id=text.pk, module_ids=[module.pk]).slug)
     reached = create_document(owner=owner, title="Plan", content="A plan", folder_id=folders[0])
     writable = create_document(owner=owner, title="Draft", content="A draft")
-    _add_documents(owner, documents, folders)
+    add_documents(owner, range(documents), folders)
     inner = create_space(owner=owner, name="Inner", references={"folder_ids": folders[10:]})
     references = {"folder_ids": folders[:10], "skill_slugs": slugs, "space_ids": [inner.pk]}
     space = create_space(owner=owner, name="Outer", references=references)
     if connection.vendor == "postgresql":
         # Its background job would do this within a minute.
         connection.cursor().execute("ANALYZE")
-    return Library(space.pk, reached.pk, writable.pk)
+    return Library(space.pk, reached.pk, writable.pk, folders)
 
 
-def _add_documents(owner, count, folders):
-    chance = random.Random(1)
+def add_documents(owner, numbers, folders):
+    chance = random.Random(numbers.start)
     audiences, documents, versions, entries, terms = [], [], [], [], []
-    for n in range(count):
+    for n in numbers:
         title = f"{' '.join(chance.choices(WORDS, k=3)).capitalize()} {n}"
         content = " ".join(chance.choices(WORDS, k=200))
         audience = Audience(workspace_id=owner.workspace_id, everyone=n % 2 == 0)

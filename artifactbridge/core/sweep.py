@@ -19,14 +19,14 @@ class Sweep:
     due: float = 0
 
 
-_sweeps: list[Sweep] = []
+SWEEPS: list[Sweep] = []
 
 
 def every(*, seconds: float) -> Callable[[Callable[[], None]], Callable[[], None]]:
     """Declares a sweep, in an app's `tasks` module. It must be quick and safe to run twice."""
 
     def register(look: Callable[[], None]) -> Callable[[], None]:
-        _sweeps.append(Sweep(look, seconds))
+        SWEEPS.append(Sweep(look, seconds))
         return look
 
     return register
@@ -35,7 +35,7 @@ def every(*, seconds: float) -> Callable[[Callable[[], None]], Callable[[], None
 def run_sweeps(stop: threading.Event) -> None:
     app_modules("tasks")
     while not stop.is_set():
-        for sweep in _sweeps:
+        for sweep in SWEEPS:
             if sweep.due <= time.monotonic():
                 sweep.due = time.monotonic() + sweep.seconds
                 try:
@@ -44,4 +44,4 @@ def run_sweeps(stop: threading.Event) -> None:
                     logger.warning("The database is not answering: %s", error)
                 except Exception:
                     logger.exception("The sweep %s failed", sweep.look.__name__)
-        stop.wait(max(0, min(sweep.due for sweep in _sweeps) - time.monotonic()))
+        stop.wait(max(0, min(sweep.due for sweep in SWEEPS) - time.monotonic()))

@@ -127,11 +127,12 @@ class _Reader:
         documents = Document.objects.visible_to(self.graph.member)
         if not self.include_archived:
             documents = documents.active()
-        return documents.values(
+        rows: QuerySet[Document, Any] = documents.values(
             *["id", "created_at", "title", "format", "folder", "updated_at"],
             *["synced_at", "archived_at"],
             version_id=F("head"),
         )
+        return rows
 
     @cached_property
     def _own_folders(self) -> set[UUID]:

@@ -53,13 +53,19 @@ def rooms_behind() -> QuerySet[Room, tuple[UUID, int]]:
     return rooms.filter(last_seq__gt=F("indexed_seq")).values_list("pk", "indexed_seq")
 
 
+def terms_of(body: str) -> str:
+    return " ".join(set(terms.words(terms.fold(body[:MAX_INDEXED_CHARACTERS]))))
+
+
+def store_terms(rows: list[tuple[int, str]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(_INSERT[connection.vendor], rows)
+
+
 def index_next_events(room_id: UUID, after: int) -> None:
     batch = Event.objects.filter(room=room_id, seq__gt=after, seq__lte=after + EVENTS_A_BATCH)
     events = list(batch.order_by("seq").only("seq", "body"))
-    words = {
-        event.pk: " ".join(set(terms.words(terms.fold(event.body[:MAX_INDEXED_CHARACTERS]))))
-        for event in events
-    }
+    words = {event.pk: terms_of(event.body) for event in events}
     with transaction.atomic():
         # Under the lock, an erasure comes wholly before this or wholly after.
         lock_room(room_id)
@@ -70,9 +76,7 @@ def index_next_events(room_id: UUID, after: int) -> None:
         entries = IndexedEvent.objects.bulk_create(
             IndexedEvent(event_id=event_id) for event_id in unerased if words.get(event_id)
         )
-        with connection.cursor() as cursor:
-            rows = [(entry.pk, words[entry.event_id]) for entry in entries]
-            cursor.executemany(_INSERT[connection.vendor], rows)
+        store_terms([(entry.pk, words[entry.event_id]) for entry in entries])
         progress.seq = events[-1].seq
         progress.save()
 
