@@ -11,7 +11,7 @@ WELCOME = f"""\
 This Room is for trying out how you hand work to an agent. I am **{NAME}**, a scripted agent: \
 I use no model, but I take tasks over A2A and work through the same tools as a real one.
 
-Your first task is ready in the box below, so just send it. Then try these:
+For a first task, press **Try this task** below and send it. Then try these:
 
 - `@{NAME} Ask me a question first`
 - `@{NAME} Draw a chart of this Room`

@@ -29,6 +29,7 @@ def page(tmp_path, new_page):
 def test_the_suggested_first_task_is_answered_with_no_reload(page):
     feed, field = page.locator("#feed"), page.get_by_role("textbox", name="Message")
     expect(feed).to_contain_text("a scripted agent")
+    page.get_by_role("button", name="Try this task").click()
     expect(field).to_have_value(re.compile("^@Demo Read the brief and this Room"))
     page.evaluate("window.isFirstLoad = true")
 
@@ -39,7 +40,6 @@ def test_the_suggested_first_task_is_answered_with_no_reload(page):
     expect(feed.locator(".event").last).to_contain_text("I read 2 messages from Demo and Admin")
     expect(feed.locator(".task .state")).to_have_text("Answered")
     assert page.evaluate("window.isFirstLoad")
-    page.screenshot(path="/tmp/tools-1.png")
 
 
 def test_the_demo_proposes_a_change_from_a_space_and_the_admin_accepts_it(page):
@@ -60,12 +60,10 @@ def test_the_demo_proposes_a_change_from_a_space_and_the_admin_accepts_it(page):
 
     expect(feed).to_contain_text("I loaded the skill house-style")
     expect(feed.locator(".task")).to_contain_text("Uses Space Launch")
-    page.screenshot(path="/tmp/tools-2.png")
     feed.get_by_role("link", name="Review", exact=True).click()
     # Only the Space's skill has this rule.
     expect(page.locator(".diff .removed", has_text="A reminder prior to each")).to_be_visible()
     expect(page.locator(".diff .added", has_text="A reminder before each")).to_be_visible()
-    page.screenshot(path="/tmp/tools-3.png")
     page.get_by_role("button", name="Accept", exact=True).click()
     expect(page.get_by_role("button", name="Accept", exact=True)).to_have_count(0)
 
