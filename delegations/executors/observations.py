@@ -74,6 +74,8 @@ class Call:
     # Pooled tasks only.
     envelope: dict[str, Any] | None = None
     control_credential: str = field(default="", repr=False)
+    # The runner was given its permit, so it had journaled the task.
+    is_started: bool = False
 
 
 class OverBudget(Exception):

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import uuid4, uuid5
+from uuid import UUID, uuid4, uuid5
 
 from django.db import transaction
 from django.db.models import F
@@ -67,6 +67,16 @@ def reserve(delegation: Delegation, runner: Executor) -> None:
             },
         },
     )
+
+
+@transaction.atomic
+def requeue(delegation_id: UUID, undelivered: Observed) -> Delegation:
+    """The proof covers one send. While it waited to be stored, a re-send may have got through."""
+    delegation = writer.lock_with_room(delegation_id)
+    assignment = Assignment.objects.filter(delegation=delegation, attempt=undelivered.attempt)
+    if not assignment.filter(is_started=True).exists():
+        writer.apply(delegation, undelivered)
+    return delegation
 
 
 def authenticate(credential: str) -> Assignment:

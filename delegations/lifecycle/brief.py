@@ -50,15 +50,23 @@ def how_to_ask(delegation: Delegation) -> str:
     return f"{HOW_TO_ASK} {POOLED_ASKING}" if delegation.agent.is_pooled else HOW_TO_ASK
 
 
-def space_instructions(delegation: Delegation, prefix: str = "artifactbridge_") -> list[str]:
+def _tool_prefix(delegation: Delegation) -> str:
+    """A runner's model also sees the tools that take a token, and they refuse a pooled task."""
+    return "artifactbridge_pool_" if delegation.agent.is_pooled else "artifactbridge_"
+
+
+def space_instructions(delegation: Delegation) -> list[str]:
     if not delegation.space_id:
         return []
+    prefix = _tool_prefix(delegation)
     lines = [
         f"Start with {prefix}read_space_context: read the Space's overview and description, and "
         f"page through all of its skills. Load each skill that matches the task with "
         f'{prefix}read_skill and version_policy "current".',
         CANNOT_READ_SPACE,
     ]
+    if delegation.agent.is_pooled:
+        lines.append(f"In this task that tool is named {prefix}read_space_context.")
     if delegation.room_space_id:
         lines.append('The Room has a Space too. Read it the same way, with space_role "room".')
     return lines
@@ -107,7 +115,7 @@ def task_text(delegation: Delegation, token: str | None = None) -> str:
 
 
 def _tool_instructions(delegation: Delegation, token: str | None) -> list[str]:
-    prefix = "artifactbridge_" if token else "artifactbridge_pool_"
+    prefix = _tool_prefix(delegation)
     names = ", ".join(f"{prefix}delegation_{tool}" for tool in TOOLS)
     credentials = (
         f"delegation_token: {token}\nPass this token to every ArtifactBridge tool. It replaces "
@@ -122,7 +130,7 @@ def _tool_instructions(delegation: Delegation, token: str | None) -> list[str]:
         "been filtered in this message, and what you may read and change. To show an image, "
         f"upload it with {prefix}delegation_upload_image and post the Markdown that it returns "
         f"with {prefix}delegation_contribute: an image in your final reply may be dropped.",
-        *space_instructions(delegation, prefix),
+        *space_instructions(delegation),
     ]
 
 

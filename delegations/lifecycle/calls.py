@@ -19,7 +19,7 @@ from delegations.executors.models import Connection, Executor
 from delegations.executors.observations import Call, Observation, OverBudget, Seen, Source
 from delegations.executors.pool.transport import WRONG_CONNECTION
 from delegations.executors.transports import TRANSPORTS
-from delegations.lifecycle import brief, holder, queue, writer
+from delegations.lifecycle import assignments, brief, holder, queue, writer
 from delegations.lifecycle.machine import Observed
 from delegations.lifecycle.models import Assignment, Delegation
 from delegations.lifecycle.states import Stop
@@ -29,6 +29,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 SILENCES = {Seen.NOT_DELIVERED, Seen.OUTCOME_UNKNOWN, Seen.UNREACHABLE, Seen.CANNOT_CANCEL}
+# A runner that refuses sends so would otherwise take, and refuse, the pool's whole queue.
+DISPROOFS = {WRONG_CONNECTION, "unauthorized"}
 SOON = timedelta(seconds=1)
 # After a subscription ends with no outcome; it keeps a flaky stream from becoming a busy loop.
 LATER = timedelta(seconds=5)
@@ -60,6 +62,7 @@ def call_for(delegation: Delegation) -> Call:
         text="" if delegation.has_arrived else brief.task_text(delegation),
         envelope=assignment.envelope,
         control_credential=assignment.control_credential,
+        is_started=assignment.is_started,
     )
 
 
@@ -133,14 +136,19 @@ class Line:
         # Trouble is noted first, or a requeued task would go straight out again.
         if seen.code in {health.UNREACHABLE, health.RATE_LIMITED} and source is Source.SEND:
             health.note_trouble(self.executor.pk, self.connection.pk, seen.code, seen.text)
-        elif seen.code == WRONG_CONNECTION:
+        elif call.envelope and source is Source.SEND and seen.code in DISPROOFS:
             self._void_proof()
-        delegation = writer.lock_and_apply(call.delegation_id, Observed(call.attempt, source, seen))
+        is_pooled_requeue = call.envelope and seen.seen is Seen.NOT_DELIVERED
+        apply = assignments.requeue if is_pooled_requeue else writer.lock_and_apply
+        delegation = apply(call.delegation_id, Observed(call.attempt, source, seen))
         if seen.seen not in SILENCES and health.contact_is_news(self.executor):
             health.note_contact(self.executor.pk, self.connection.pk)
         return delegation
 
     @transaction.atomic
     def _void_proof(self) -> None:
-        runner = Executor.objects.filter(pk=self.executor.pk, connection=self.connection)
-        runner.update(proven_revision=None)
+        """The probe that follows restores it, or else names the fix."""
+        runner = Executor.objects.filter(
+            pk=self.executor.pk, proven_revision=self.connection.revision, removed_at=None
+        )
+        runner.update(proven_revision=None, check_at=timezone.now())

@@ -66,6 +66,8 @@ def explain(delegation: Delegation, wait: Wait | None = None) -> Explanation:
             return Explanation(RESULT_NOTES.get(note, ""), action="follow_up")
         case State.FAILED if note == "clarification_unsupported":
             cause = "The agent asked a question, and a pooled task cannot resume."
+            if delegation.question_id is None:
+                cause += " Its question is unavailable."
             return Explanation(cause, "Send a new request with your answer.", "new_request")
         case State.FAILED:
             cause = "The task failed and its access is revoked."

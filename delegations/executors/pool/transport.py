@@ -18,6 +18,7 @@ ASSIGNMENT = "artifactbridge.assignment"
 TERMINAL = "artifactbridge.cloudTerminal"
 REFUSAL = "ArtifactBridge pooled dispatch refused: "
 WRONG_CONNECTION = "executor_mismatch"
+QUESTION_TOO_LONG = "outcome_too_long"
 # The runner makes two callbacks and waits for admission before it answers.
 SEND_SECONDS = 100
 CANCEL_SECONDS = 30
@@ -59,7 +60,7 @@ def read_task(call: Call, task: dict[str, Any]) -> Observation:
     terminal = as_dict(as_dict(task.get("metadata")).get(TERMINAL))
     if seen.seen is not Seen.FAILED:
         return seen
-    if terminal.get("reason") == "clarification_unsupported":
+    if terminal.get("reason") == "clarification_unsupported" or seen.text == QUESTION_TOO_LONG:
         question = scrubbed(str(terminal.get("question") or ""))
         return replace(seen, seen=Seen.QUESTION, text=question, code="")
     refusal = str(terminal.get("reason") or "")
@@ -100,8 +101,9 @@ class PoolTransport:
         """A runner reports the end of a task by calling back."""
 
     async def _check_and_report(self, call: Call, report: Report) -> None:
-        # The send answers at once, and its callbacks show progress meanwhile.
-        if call.is_held and not call.has_arrived:
+        # The send answers soon, and its callbacks show progress meanwhile. One that is marked
+        # as held for longer never went out: its claim committed, but did not learn that it had.
+        if call.is_held and not call.has_arrived and call.age_seconds < SEND_SECONDS:
             return
         try:
             seen = await self._check(call)
@@ -115,7 +117,7 @@ class PoolTransport:
 
     async def _check(self, call: Call) -> Observation:
         task = await self._find(call)
-        if not task and call.has_arrived:
+        if not task and (call.has_arrived or call.is_started):
             return Observation(Seen.NOT_FOUND, "The runner had the task and no longer lists it.")
         if not task or (state_of(task) == "submitted" and not call.has_arrived):
             # For a canceled task too: its start is refused, which ends it for certain.

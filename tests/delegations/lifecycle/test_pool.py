@@ -1,13 +1,18 @@
 """Pooled tasks, against a strict stand-in for the cloud runner's listener."""
 
-from datetime import UTC, datetime
+import threading
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 
-from delegations.lifecycle.models import Assignment, TaskToken
+from delegations.executors.models import Executor
+from delegations.lifecycle.models import Assignment, Delegation, Holder, TaskToken
 from tests.peers.pool_listener import PoolRunner
+from tests.peers.wire import RpcError
 from tests.processes import eventually
+
+LONG = timedelta(hours=1)
 
 
 @pytest.fixture
@@ -63,6 +68,48 @@ def test_a_task_runs_with_its_own_credential_and_no_secret_in_its_text(runner, a
     assert runner.refusals == []
 
 
+def test_every_instruction_names_the_tools_that_work_in_a_pooled_turn(runner, ask):
+    ask()
+    turn = runner.next_turn()
+    for text in [turn.text, "\n".join(turn.call("read_brief")["space_instructions"])]:
+        assert "Start with artifactbridge_pool_read_space_context" in text
+        assert "artifactbridge_pool_read_skill" in text
+        assert "that tool is named artifactbridge_pool_read_space_context" in text
+
+
+def test_a_send_that_answers_with_a_finished_task_needs_no_check(enrol, ask):
+    runner = enrol(PoolRunner(lambda turn: "Done"))
+    start = runner._start
+
+    def start_and_finish(*call):
+        start(*call)
+        runner.next_turn().done.wait()
+
+    runner._start = start_and_finish
+    runner.control.unreachable.add("report")
+
+    ask().reaches("answered", result="Done", holds_slot=False)
+
+    assert runner.requests[-1] == "SendMessage"
+
+
+def test_a_stopped_report_prompts_a_check_and_is_never_final_itself(runner, ask):
+    task = ask()
+    turn = runner.next_turn()
+    row = Delegation.objects.filter(pk=task.id)
+    eventually(lambda: row.filter(checks__gt=0).update(check_at=datetime.now(UTC) + LONG))
+    eventually(lambda: "GetTask" in runner.requests)
+    runner.rate_limit = 0
+
+    turn.finish("Done")
+
+    eventually(lambda: runner.rate_limited)
+    assert runner.control.calls[-1].body["kind"] == "stopped"
+    task.reaches("running", holds_slot=True, result=None)
+    runner.rate_limit = 10_000
+    task.reaches("answered", result="Done")
+
+
 def test_the_spaces_are_pinned_when_the_task_is_accepted(
     runner, ask, rest, member, room, colleague
 ):
@@ -99,11 +146,41 @@ def test_tasks_go_oldest_first_to_runners_that_are_eligible(enrol, ask, rest, ad
     assert len(first.turns) == 1
 
 
-@pytest.mark.parametrize("code", ["invalid_envelope", "continuation_unsupported"])
-def test_a_rejection_that_ran_nothing_fails_the_task(runner, ask, code):
-    runner.reject_next(code)
-    assert code in ask().reaches("failed", note=code, holds_slot=False)["failure"]
+def test_a_rejection_that_ran_nothing_fails_the_task_with_no_second_assignment(runner, ask):
+    for code in [
+        *["empty_task", "missing_assignment", "unsupported_protocol_version", "invalid_envelope"],
+        *["invalid_binding", "journal_mismatch", "message_id_mismatch"],
+        *["context_bound_to_other_delegation", "continuation_unsupported"],
+    ]:
+        runner.reject_next(code)
+        task = ask()
+        assert code in task.reaches("failed", note=code, holds_slot=False)["failure"]
+        assert Delegation.objects.values_list("attempt", "task_id").get(pk=task.id) == (1, "")
     assert runner.turns == []
+
+
+@pytest.mark.parametrize("code", ["tuple_mismatch", "grant_mismatch", "context_mismatch"])
+def test_a_rejected_re_send_leaves_the_first_free_to_run(runner, ask, code):
+    runner.control.before["start"] = lambda: runner.refusals or runner.reject_next(code)
+    runner.control.fail_once("start")
+
+    finishes_once(runner, ask())
+
+    assert runner.refusals == ["start_unavailable", code]
+
+
+def test_a_runner_that_refuses_its_bearer_costs_one_task_not_the_queue(enrol, ask, rest, admin):
+    wrong = enrol(PoolRunner(), consent=False, slots=1)
+    first, second = ask(), ask()
+    wrong.token = "rotated"
+    rest(admin).post(f"/executors/{wrong.id}/consent")
+
+    first.reaches("failed", note="unauthorized")
+    second.reaches("queued", note="no_runner")
+    eventually(
+        lambda: rest(admin).get(f"/executors/{wrong.id}").json()["check"]["outcome"] == "failed"
+    )
+    finishes_once(enrol(PoolRunner()), second)
 
 
 def test_a_runner_with_the_wrong_identity_loses_its_proof_and_another_takes_the_task(enrol, ask):
@@ -133,6 +210,10 @@ def test_a_runner_with_the_wrong_identity_loses_its_proof_and_another_takes_the_
             ),
             "withdrawn",
         ),
+        (
+            lambda r: r.control.before.update(bootstrap=lambda: setattr(r, "clock_skew", 3600)),
+            "start_deadline_passed",
+        ),
         (lambda runner: runner.control.fail_once("bootstrap"), "bootstrap_unavailable"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -150,7 +231,6 @@ def test_a_final_refusal_fails_the_task_and_frees_its_slot(runner, ask, provoke,
         pytest.param(lambda r: r.control.lose_answer_once("start"), id="permit lost"),
         pytest.param(lambda r: r.fail_next_intercept(), id="intercept_failed early"),
         pytest.param(lambda r: r.fail_next_intercept(after_start=True), id="intercept_failed late"),
-        pytest.param(lambda r: r.reject_next("tuple_mismatch"), id="tuple_mismatch"),
         pytest.param(lambda r: r.drop_next_send(), id="send lost"),
         pytest.param(lambda r: r.drop_next_answer(), id="answer lost"),
         pytest.param(lambda r: setattr(r, "reports_running", False), id="no running report"),
@@ -162,6 +242,53 @@ def test_an_undecided_send_is_settled_and_runs_once(runner, ask, provoke):
     task = ask()
     finishes_once(runner, task)
     assert Assignment.objects.filter(delegation=task.id).count() == 1
+
+
+def test_a_late_proof_of_non_delivery_does_not_requeue_what_a_re_send_started(runner, ask):
+    send, is_stalled, may_refuse = runner._send, threading.Event(), threading.Event()
+
+    def refuse_the_first_late(*call):
+        if is_stalled.is_set():
+            return send(*call)
+        is_stalled.set()
+        may_refuse.wait()
+        raise RpcError(-32051, "rate limit exceeded", 429)
+
+    runner._send, runner.reports_running = refuse_the_first_late, False
+    task = ask()
+    eventually(is_stalled.is_set)
+    # As after a database outage, when the sweep takes a living sender for dead.
+    Delegation.objects.filter(pk=task.id).update(holder_id=None)
+    turn = runner.next_turn()
+    may_refuse.set()
+    eventually(lambda: Executor.objects.get(pk=runner.id).failures)
+
+    assert turn.call("read_room")["ok"]
+    turn.finish("Done")
+    task.reaches("answered", result="Done")
+    assert Assignment.objects.filter(delegation=task.id).count() == 1
+
+
+def test_a_runner_that_lost_its_journal_after_the_start_gets_no_re_send(runner, ask):
+    runner.reports_running = False
+    runner.control.before["bootstrap"] = lambda: runner.journal.records.clear()
+    runner.drop_next_answer()
+    task = ask()
+
+    task.reaches("rechecking", note="task_not_found", holds_slot=True)
+
+    assert (len(runner.turns), runner.requests.count("SendMessage")) == (1, 1)
+
+
+def test_a_send_that_is_marked_as_held_but_is_not_is_still_settled(runner, ask):
+    runner.control.unreachable.add("start")
+    task = ask()
+    task.reaches("delivery_uncertain")
+    held = Holder.objects.latest("alive_until").pk
+    let_go = Delegation.objects.filter(pk=task.id, holder_id=None)
+    eventually(lambda: let_go.update(holder_id=held, sent_at=datetime.now(UTC) - LONG))
+    runner.control.unreachable.clear()
+    finishes_once(runner, task)
 
 
 def test_a_task_stuck_in_submitted_is_rejected_after_its_deadline(runner, ask):
@@ -252,14 +379,31 @@ def test_a_cancel_before_the_start_refuses_the_start(runner, ask):
     assert (runner.turns, runner.refusals[-1]) == ([], "delegation_not_active")
 
 
-@pytest.mark.parametrize("question", ["Which quarter?", None])
-def test_a_question_ends_the_task(runner, ask, question):
+def test_a_cancel_between_start_and_bootstrap_refuses_the_credential(runner, ask):
+    is_asked = threading.Event()
+    runner.control.before["bootstrap"] = lambda: is_asked.wait() and task.post("cancel")
     task = ask()
-    runner.next_turn().finish(f"[INPUT_REQUIRED] {question or ''}")
+    is_asked.set()
 
-    task.reaches(
+    task.reaches("canceled", holds_slot=False)
+
+    assert (runner.turns, runner.refusals) == ([], ["delegation_not_active"])
+    assert not TaskToken.objects.filter(delegation=task.id).exists()
+
+
+@pytest.mark.parametrize(
+    ("asked", "question"),
+    [("Which quarter?", "Which quarter?"), ("", None), ("why " * 6000, None)],
+    ids=["asked", "empty", "too long"],
+)
+def test_a_question_ends_the_task(runner, ask, asked, question):
+    task = ask()
+    runner.next_turn().finish(f"[INPUT_REQUIRED] {asked}")
+
+    failed = task.reaches(
         "failed", note="clarification_unsupported", question=question, action="new_request"
     )
+    assert ("question is unavailable" in failed["cause"]) == (question is None)
     assert [event["body"] for event in task.events("question")] == [question] * bool(question)
     assert task.post("answer", body="The third").status_code == 409
     assert len(runner.turns) == 1
