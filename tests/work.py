@@ -83,6 +83,35 @@ def hermes(connect):
     return connect(Hermes())
 
 
+@pytest.fixture
+def enrol(server, rest, admin, running):
+    """`enrol(PoolRunner())` starts a stand-in and puts it in the pool of `server`, over REST."""
+    runners = []
+
+    def add(runner, *, consent=True, **fields):
+        running(runner).rate_limit = 10_000
+        body = {"name": f"Runner {len(runners)}", "url": runner.url, "bearer_token": runner.token}
+        saved = rest(admin).post("/executors", json=body | {"requests_per_minute": 9000} | fields)
+        runner.id = saved.json()["id"]
+        runner.configure(runner.id, saved.json()["connection_revision"], server.tools_url)
+        assert rest(admin).post(f"/executors/{runner.id}/check").json()["outcome"] == "passed"
+        if consent:
+            rest(admin).post(f"/executors/{runner.id}/consent").raise_for_status()
+        runners.append(runner)
+        return runner
+
+    yield add
+    assert [runner.control.malformed for runner in runners] == [[]] * len(runners)
+
+
+@pytest.fixture
+def pooled_agent(server, rest, admin):
+    """`@Hermes` on `server`, pooled, with the Space "Handbook"."""
+    space = rest(admin).post("/spaces", json={"name": "Handbook", "visibility": "workspace"}).json()
+    agent = {"name": "Hermes", "kind": "pooled", "space_id": space["id"]}
+    return rest(admin).post("/agents", json=agent).raise_for_status().json()
+
+
 class Task:
     """A delegation, as a member sees it over REST."""
 

@@ -132,6 +132,7 @@ def preview(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse
             problem = refusal.message
     context = {
         "starts": [] if problem else _with_status(starts),
+        "room": room,
         "questions": plan.answers,
         "is_new_task": is_new_task,
         "problem": problem,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Case, Exists, OuterRef, QuerySet, When
 from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
@@ -56,6 +56,12 @@ class Card:
         return self.task.state in RESENDABLE and not vars(self.task)["is_replaced"]
 
     @property
+    def new_request(self) -> str:
+        """For a pooled task that ended with a question: its request, awaiting the answer."""
+        request = vars(self.task)["to_repeat"]
+        return f"{request}\n\nMy answer to your question: " if request else ""
+
+    @property
     def controllers(self) -> str:
         """Who may cancel or reconcile it, as `roles_of` and viewer.js name them."""
         return f"{self.task.sender_id} owner admin"
@@ -74,6 +80,7 @@ def roles_of(member: Member, room: Room) -> str:
 def for_cards(tasks: QuerySet[Delegation]) -> QuerySet[Delegation]:
     return tasks.select_related("agent", "sender__user", "card").annotate(
         asked=Left("request__body", 400),
+        to_repeat=Case(When(note="clarification_unsupported", then="request__body")),
         is_replaced=Exists(Delegation.objects.filter(replaces=OuterRef("pk"))),
     )
 

@@ -12,35 +12,9 @@ from tests.peers.pool_listener import PoolRunner
 from tests.peers.wire import RpcError
 from tests.processes import eventually
 
+pytestmark = pytest.mark.usefixtures("pooled_agent")
+
 LONG = timedelta(hours=1)
-
-
-@pytest.fixture
-def enrol(server, rest, admin, running):
-    runners = []
-
-    def add(runner, *, consent=True, **fields):
-        running(runner).rate_limit = 10_000
-        body = {"name": f"Runner {len(runners)}", "url": runner.url, "bearer_token": runner.token}
-        saved = rest(admin).post("/executors", json=body | {"requests_per_minute": 9000} | fields)
-        runner.id = saved.json()["id"]
-        runner.configure(runner.id, saved.json()["connection_revision"], server.tools_url)
-        assert rest(admin).post(f"/executors/{runner.id}/check").json()["outcome"] == "passed"
-        if consent:
-            rest(admin).post(f"/executors/{runner.id}/consent").raise_for_status()
-        runners.append(runner)
-        return runner
-
-    yield add
-    assert [runner.control.malformed for runner in runners] == [[]] * len(runners)
-
-
-@pytest.fixture(autouse=True)
-def space(server, rest, admin):
-    space = rest(admin).post("/spaces", json={"name": "Handbook", "visibility": "workspace"}).json()
-    agent = {"name": "Hermes", "kind": "pooled", "space_id": space["id"]}
-    rest(admin).post("/agents", json=agent).raise_for_status()
-    return space
 
 
 @pytest.fixture

@@ -132,7 +132,8 @@ on("click", "#chooser [role=option]", ({ dataset: { kind, id, title, editable } 
 
 on("click", "[data-reply]", ({ dataset }) => {
   byId("panel").togglePopover(false);
-  change({ reply: { kind: dataset.reply, task: dataset.task, label: dataset.label } });
+  const body = draft.body || (dataset.prefill ?? "");
+  change({ body, reply: { kind: dataset.reply, task: dataset.task, label: dataset.label } });
 });
 on("click", "#stop-replying", () => change({ reply: null }));
 on("click", "[data-intent]", ({ dataset }) => change({ newTask: dataset.intent === "task" }));
