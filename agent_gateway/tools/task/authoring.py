@@ -64,11 +64,9 @@ def create_document(call: ToolCall, arguments: CreateDocument) -> Json:
 
 def _store(delegation: Delegation, draft: Draft, format: str, folder_id: UUID | None) -> Document:
     try:
-        return documents.create_document(
+        return documents.store_document(
             owner=delegation.sender,
-            title=draft.title,
-            content=draft.content,
-            agent_name=draft.agent_name,
+            draft=draft,
             format=format,
             folder_id=folder_id,
             room_audience=None if folder_id else delegation.room.audience,

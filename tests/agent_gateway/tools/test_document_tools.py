@@ -7,9 +7,11 @@ from io import BytesIO
 
 import httpx
 import pytest
+from django.db import connection
 from PIL import Image
 
 from rooms.actions import close_room, create_room, share_room
+from spaces.library import search
 from spaces.library.actions.documents import create_document, edit_document, set_archived
 from spaces.library.actions.folders import create_folder, delete_folder
 from spaces.library.actions.proposals import accept_proposal, reject_proposal
@@ -177,6 +179,17 @@ def test_ten_million_bytes_of_html_are_kept_byte_for_byte(hermes, ask, room):
     assert receipt["attachment"]["attachedVersionId"] == receipt["document_version_id"]
     is_same = Version.objects.get(pk=receipt["version_id"]).content == html
     assert is_same
+
+
+def test_a_new_document_is_analysed_once_before_any_lock_is_taken(start, monkeypatch):
+    task, analyse, depths = start(), search.analyse, []
+    monkeypatch.setattr(
+        search,
+        "analyse",
+        lambda *text: depths.append(len(connection.atomic_blocks)) or analyse(*text),
+    )
+    assert task.call("create_document", title="Plan", content_md=TEXT)["ok"]
+    assert depths == [len(connection.atomic_blocks)]
 
 
 def test_twins_with_one_key_write_once_and_store_no_token(hermes, ask, write, member):
