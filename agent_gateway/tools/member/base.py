@@ -24,8 +24,8 @@ IdempotencyKey = Annotated[
     str,
     Meta(max_length=255, description="Any unique text. A retry with it does not write again."),
 ]
-# Skills written for the hosted product pass this. Here the token alone says who acts.
 BLANKS = (b"null", b'""')
+# Skills written for the hosted product pass this. Here the token alone says who acts.
 IGNORED_ARGUMENTS = {"actor_participant_id"}
 
 

@@ -129,6 +129,41 @@ def test_both_secrets_are_needed_and_a_personal_token_is_neither(hermes, turn, m
     assert list_tools(hermes, **personal).status_code == 401
 
 
+def test_neither_secret_opens_the_personal_endpoint_or_refreshes_a_copy(
+    server, hermes, turn, space
+):
+    synced = space.document("Wiki", "Copy", source_url="https://wiki.example.com/page")
+    space.change(document_ids=[synced])
+    for bearer in [hermes.credential, turn.token]:
+        headers = {
+            "authorization": f"Bearer {bearer}",
+            "x-artifactbridge-delegation-token": turn.token,
+        }
+        for path in ["/mcp", f"/api/v1/documents/{synced}/sync"]:
+            reply = httpx.post(
+                server.url + path, json={"content": "x"}, headers=headers, verify=False
+            )
+            assert reply.status_code == 401
+    assert turn.call("read_document", document_id=synced)["content_md"] == "Copy"
+
+
+def test_nothing_of_the_space_goes_to_the_host_unasked_and_an_old_plugin_can_ask(
+    hermes, task, turn
+):
+    assert not any(text in turn.text for text in ["Be brief", "Launch in May", "How we launch"])
+
+    turn.finish("[INPUT_REQUIRED] I can't load the Space. What should I do?")
+
+    task.reaches("needs_input", question="I can't load the Space. What should I do?")
+    assert set(hermes.requests) <= {"SendMessage", "GetTask", "ListTasks"}
+
+
+def test_the_set_up_pins_the_plugin_that_has_the_space_tools(hermes, signed_in, admin):
+    executor = Agent.objects.get(pk=hermes.agent_id).executor
+    page = signed_in(admin).get(executor.get_absolute_url()).text
+    assert "--ref 036c1cb1671673e6c81a987c56ca844453b9ef5f" in page
+
+
 def test_the_brief_names_the_space_and_says_how_to_read_it(turn):
     for text in [turn.text, "\n".join(turn.call("read_brief")["space_instructions"])]:
         assert 'This task comes with the Space "Marketing".' in text
@@ -243,6 +278,31 @@ def test_the_space_is_named_only_to_those_who_can_open_it_now(task, turn, space,
     assert seen_by_admin() == named
     space.send("DELETE", f"/spaces/{space.id}")
     assert task.get()["spaces"] == seen_by_admin() == unnamed
+
+
+def test_the_room_links_the_space_until_it_is_deleted(task, space, signed_in, member, room):
+    def page():
+        return signed_in(member).get(room.get_absolute_url()).text
+
+    assert f'Uses Space <a href="/spaces/{space.id}"><bdi>Marketing</bdi></a>' in page()
+    space.send("DELETE", f"/spaces/{space.id}")
+    assert "Uses a Space you can't open" in page()
+    assert "Marketing" not in page()
+
+
+def test_a_lost_space_never_falls_back_to_a_folder(member, room, make_agent):
+    folder, _ = create_folder(owner=member, name="Notes")
+    note = create_document(owner=member, title="Note", content="Text", folder_id=folder.pk)
+    space = create_space(owner=member, name="Notes", references={"folder_ids": [folder.pk]})
+    task = DirectTask(
+        member, room, make_agent(), space_id=space.pk, destination_folder_id=folder.pk
+    )
+    assert task.call("read_document", document_id=note.pk)["ok"]
+
+    delete_space(member=member, space_id=space.pk)
+
+    assert task.call("read_document", document_id=note.pk)["error"] == "not_found"
+    assert task.call("list_documents")["documents"] == []
 
 
 @pytest.mark.parametrize("loss", ["deleted", "unshared", "switched off"])
