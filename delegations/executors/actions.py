@@ -46,18 +46,13 @@ def add_dedicated_agent(
     """
     require_admin(member)
     connection.save()
-    usual = (
-        budget.HERMES_REQUESTS_PER_MINUTE
-        if connection.is_hermes
-        else budget.DEFAULT_REQUESTS_PER_MINUTE
-    )
     executor = Executor.objects.create(
         workspace_id=member.workspace_id,
         kind=exam.kind if exam else ExecutorKind.A2A,
         name=checked_name(name),
         connection=connection,
         slots=max_concurrency,
-        requests_per_minute=requests_per_minute or usual,
+        requests_per_minute=requests_per_minute or budget.usual_limit(connection),
         diagnosis=exam.diagnosis() if exam else {},
         last_contact_at=timezone.now() if exam else None,
     )

@@ -7,7 +7,7 @@ from uuid import UUID
 from artifactbridge.core.commits import group_commit
 from artifactbridge.core.compiled import update
 from delegations.executors.locks import lock_executor
-from delegations.executors.models import Executor
+from delegations.executors.models import Connection, Executor
 
 # Stock Hermes refuses the 61st POST in a minute.
 HERMES_REQUESTS_PER_MINUTE = 55
@@ -20,6 +20,10 @@ class Purpose(Enum):
     SEND = auto()
     CHECK = auto()
     URGENT = auto()  # a cancel, a member's Reconcile, or fetching a result
+
+
+def usual_limit(connection: Connection) -> int:
+    return HERMES_REQUESTS_PER_MINUTE if connection.is_hermes else DEFAULT_REQUESTS_PER_MINUTE
 
 
 def _last_minute(executor: Executor) -> dict[str, list[int]]:

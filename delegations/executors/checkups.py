@@ -111,6 +111,8 @@ def _connect(member: Member, executor_id: UUID, new: Connection, exam: Examinati
     # A higher revision voids a runner's proof and consent, and any check that is under way.
     new.revision = old.revision + 1
     has_moved = new.url != old.url
+    if exam and executor.requests_per_minute == budget.usual_limit(old):
+        executor.requests_per_minute = budget.usual_limit(new)
     if has_moved:
         # Tasks under way keep the old row, so neither endpoint sees the other's bearer or tasks.
         new.save()

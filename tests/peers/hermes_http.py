@@ -11,7 +11,7 @@ from .wire import CARD_PATHS, MAX_BODY, RpcError, parse_call, render_card
 class HermesHttp(HttpPeer):
     """`requests` names the method of each authenticated call; `rate_limited` counts the 429s.
 
-    `rate_limit`, `trusted`, `public_url` and `token` may be changed while it runs.
+    `rate_limit`, `trusted`, `provider`, `public_url` and `token` may be changed while it runs.
     """
 
     def __init__(
@@ -20,7 +20,7 @@ class HermesHttp(HttpPeer):
         super().__init__(**options)
         self.name, self.public_url = name, public_url
         self.rate_limit, self.rate_window = rate_limit, rate_window
-        self.trusted = True
+        self.trusted, self.provider = True, "Hermes Agent"
         self.requests = []
         self.rate_limited = 0
         self._rate_lock = threading.Lock()
@@ -36,7 +36,7 @@ class HermesHttp(HttpPeer):
         host = request.headers.get("X-Forwarded-Host") or request.headers["Host"]
         url = (self.public_url or f"{scheme}://{host}").rstrip("/") + "/"
         card = render_card(self.name, url, streaming=True, secured=False)
-        card |= {"url": url, "provider": {"organization": "Hermes Agent", "url": url}}
+        card |= {"url": url, "provider": {"organization": self.provider, "url": url}}
         card["capabilities"] |= {
             "pushNotifications": True,
             "stateTransitionHistory": False,

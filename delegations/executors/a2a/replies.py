@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby, pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -63,9 +64,20 @@ def _contents(part: dict[str, Any]) -> Iterator[str | ResultFile]:
             yield ResultFile(name, content)
 
 
+def _rejoined(parts: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A streamed text is stored as one part for each chunk, which brings its own spaces."""
+    for is_text, run in groupby(parts, lambda part: isinstance(part.get("text"), str)):
+        if not is_text:
+            yield from run
+            continue
+        texts = [part["text"] for part in run]
+        are_chunks = any(a.endswith(" ") or b.startswith(" ") for a, b in pairwise(texts))
+        yield from ({"text": text} for text in (["".join(texts)] if are_chunks else texts))
+
+
 def content_of(*holders: dict[str, Any]) -> tuple[str, tuple[ResultFile, ...]]:
     """The parts of messages or artifacts, as Markdown and files."""
-    parts = [part for holder in holders for part in dicts_in(holder.get("parts"))]
+    parts = [part for holder in holders for part in _rejoined(dicts_in(holder.get("parts")))]
     pieces = [piece for part in parts for piece in _contents(part)]
     text = "\n\n".join(piece for piece in pieces if isinstance(piece, str) and piece.strip())
     files = tuple(piece for piece in pieces if isinstance(piece, ResultFile))

@@ -1,6 +1,7 @@
 """The transport to a dedicated A2A agent: stock Hermes, or any conforming server."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -34,6 +35,7 @@ METHODS = {
 }
 UNDER_WAY = {"submitted", "working"}
 NOT_OFFERED = {rpc.METHOD_NOT_FOUND, rpc.UNSUPPORTED, rpc.WRONG_VERSION}
+CONTEXT_ID = re.compile("context[ _]?id|(unknown|invalid) context|context not found", re.IGNORECASE)
 CHECKS_AT_ONCE = 8
 PAGE_SIZE = 100
 # Below this, asking by id is no dearer than a list page.
@@ -41,7 +43,9 @@ MIN_TASKS_TO_LIST = 2
 
 
 def message_params(call: Call, protocol: str) -> dict[str, Any]:
-    message: dict[str, Any] = {"messageId": uuid4().hex, "contextId": call.context_id}
+    message: dict[str, Any] = {"messageId": uuid4().hex}
+    if call.context_id:
+        message["contextId"] = call.context_id
     if call.resumed_task_id:
         message["taskId"] = call.resumed_task_id
     if protocol == "1.0":
@@ -49,6 +53,12 @@ def message_params(call: Call, protocol: str) -> dict[str, Any]:
         return {"message": message, "configuration": {"returnImmediately": True}}
     message |= {"kind": "message", "role": "user", "parts": [{"kind": "text", "text": call.text}]}
     return {"message": message, "configuration": {"blocking": False}}
+
+
+def _refuses_context(error: CallFailed | RpcError) -> bool:
+    """A conforming server may take only the contexts that it made, and checks before it starts."""
+    is_invalid = isinstance(error, RpcError) and error.code == rpc.INVALID_PARAMS
+    return is_invalid and bool(CONTEXT_ID.search(str(error)))
 
 
 class A2aTransport:
@@ -67,8 +77,12 @@ class A2aTransport:
                 rpc.TASK_NOT_FOUND,
                 rpc.UNSUPPORTED,
             }
-            if is_gone and call.continues_context:
+            if call.continues_context and (is_gone or _refuses_context(error)):
                 return Observation(Seen.NOT_DELIVERED, str(error), "context_ended")
+            if call.context_id and _refuses_context(error):
+                with suppress(OverBudget):
+                    await self.spend(True)
+                return await self.send(replace(call, context_id=""))
             return failed_send(error)
         seen = replies.read_send_result(result)
         at_turn_cap = seen.code == "rejected" and seen.text.startswith(replies.TURN_CAP)

@@ -13,6 +13,12 @@ from delegations.executors.a2a.replies import as_dict, dicts_in
 from delegations.executors.models import Connection
 
 MAX_SKILLS = 50
+HERMES_CAPABILITIES = {
+    "streaming",
+    "pushNotifications",
+    "stateTransitionHistory",
+    "extendedAgentCard",
+}
 FLEET_MODES = {
     "claude-code": "Claude Code",
     "codex": "Codex",
@@ -48,6 +54,15 @@ def _interfaces(card: dict[str, Any]) -> Iterator[Interface]:
                     str(version),
                     scrubbed(tenant)[:200] if isinstance(tenant, str) else "",
                 )
+
+
+def is_hermes(card: dict[str, Any]) -> bool:
+    """A2A_PROVIDER_ORG changes the name, but not Hermes' own mix of the two versions' fields."""
+    return as_dict(card.get("provider")).get("organization") == "Hermes Agent" or (
+        card.keys() & {"url", "provider", "supportedInterfaces", "protocolVersion"}
+        == {"url", "provider", "supportedInterfaces"}
+        and as_dict(card.get("capabilities")).keys() == HERMES_CAPABILITIES
+    )
 
 
 def is_fleet(card: dict[str, Any]) -> bool:

@@ -68,7 +68,7 @@ async def _read_card(exam: Examination) -> dict[str, Any]:
     card, connection = await reach.fetch_card(exam), exam.connection
     connection.card = cards.summary_of(card, connection)
     connection.can_subscribe = as_dict(card.get("capabilities")).get("streaming") is True
-    connection.is_hermes = as_dict(card.get("provider")).get("organization") == "Hermes Agent"
+    connection.is_hermes = cards.is_hermes(card)
     exam.passed("card", f"It loads, and names {connection.card['name'] or 'no agent'}.")
     return card
 

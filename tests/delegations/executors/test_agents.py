@@ -13,6 +13,7 @@ from delegations.lifecycle.models import Delegation
 from delegations.triggers.mentions import mentioned
 from tests.peers.hermes import Hermes
 from tests.peers.proxy import Proxy
+from tests.peers.scripted import ScriptedPeer
 
 AWKWARD = "ab1é .-_'’&#;!()*`[]<>@＠\\~|/:\u200d\u202e日ß"
 
@@ -112,6 +113,24 @@ def test_the_stored_bearer_never_goes_to_a_new_url(add, api, admin, running):
     assert api(admin).post(path, {"url": new.url}).data["error"]["code"] == "bearer_required"
     assert api(admin).post(path, {"url": new.url, "bearer_token": "wrong"}).status_code == 400
     assert Executor.objects.get().connection.url == f"{old.url}/"
+
+
+def test_hermes_is_known_under_any_provider_name(add, running):
+    hermes = running(Hermes())
+    hermes.provider = "Example Ltd"
+    add(hermes)
+    executor = Executor.objects.get()
+    assert (executor.connection.is_hermes, executor.requests_per_minute) == (True, 55)
+
+
+@pytest.mark.parametrize(("chosen", "limit"), [({}, 55), ({"requests_per_minute": 600}, 600)])
+def test_the_request_budget_follows_the_endpoint_unless_an_admin_set_it(
+    add, api, admin, running, chosen, limit
+):
+    hermes = running(Hermes())
+    path = f"/api/v1/agents/{add(running(ScriptedPeer()), **chosen).data['id']}/change-endpoint"
+    moved = api(admin).post(path, {"url": hermes.url, "bearer_token": hermes.token})
+    assert moved.data["requests_per_minute"] == limit
 
 
 def test_pausing_holds_the_queue_until_resumed(hermes, ask, rest, admin):

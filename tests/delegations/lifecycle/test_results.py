@@ -9,6 +9,7 @@ from tests.peers.hermes import Hermes
 from tests.peers.scripted import ScriptedPeer
 from tests.peers.sdk_agent import SdkAgent
 from tests.peers.wire import RpcError, render_task
+from tests.work import Task
 
 
 def test_the_final_reply_becomes_the_one_result_and_revokes_the_token(hermes, ask):
@@ -89,6 +90,12 @@ def completed(*artifacts):
         ("1.0", {"message": {"role": "ROLE_AGENT", "parts": [{"text": "Hi"}]}}, "Hi"),
         ("0.3", {"kind": "message", "parts": [{"kind": "text", "text": "Hi"}]}, "Hi"),
         ("1.0", completed([{"text": "One"}], [{"text": "Two"}]), "One\n\nTwo"),
+        ("1.0", completed([{"text": "One"}, {"text": "Two"}]), "One\n\nTwo"),
+        (
+            "1.0",
+            completed([{"text": t} for t in ["Str", "eamed", " in", " ", "bits"]]),
+            "Streamed in bits",
+        ),
         ("0.3", completed([{"kind": "data", "data": {"a": 1}}]), '```json\n{\n  "a": 1\n}\n```'),
         (
             "0.3",
@@ -146,3 +153,31 @@ def test_a_peer_that_knows_only_the_other_versions_method_still_gets_the_task(co
     peer.on["SendMessage"] = RpcError(-32601, "Method not found")
     peer.on["message/send"] = completed([{"text": "Done"}])
     ask().reaches("answered", result="Done")
+
+
+def test_a_peer_that_takes_only_its_own_contexts_gets_the_task_and_its_follow_ups(connect, ask):
+    known, started_in = set(), []
+
+    def send(params):
+        context_id = params["message"].get("contextId")
+        if context_id and context_id not in known:
+            return RpcError(-32602, f"Unknown contextId {context_id}")
+        started_in.append(context_id or f"own-{len(started_in)}")
+        known.add(started_in[-1])
+        return {"task": render_task(f"t{len(started_in)}", started_in[-1], "COMPLETED", "Done")}
+
+    connect(ScriptedPeer()).on["SendMessage"] = send
+    task = ask()
+    task.reaches("answered")
+    Task(task.client, task.post("follow-up", body="More").json()).reaches("answered")
+    known.clear()
+    Task(task.client, task.post("follow-up", body="Again").json()).reaches("answered")
+
+    assert started_in == ["own-0", "own-0", "own-2"]
+
+
+def test_any_other_complaint_about_the_send_fails_the_task_unrepeated(connect, ask):
+    peer = connect(ScriptedPeer())
+    peer.on["SendMessage"] = RpcError(-32602, "The model's context window is full")
+    ask().reaches("failed", note="refused")
+    assert [call.method for call in peer.requests].count("SendMessage") == 1
