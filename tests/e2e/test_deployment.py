@@ -181,6 +181,8 @@ def test_the_commands_of_the_compose_file_run_a_task(tmp_path):
             assert (figures["tasks", "queued"], figures["recent_tasks", "answered"]) == (1, 2)
             assert figures["queue_age_seconds",] > 0
 
+        # Celery logs a traceback if the outage below catches it acknowledging a message.
+        assert "Traceback" not in worker.log.read_text()
         redis.stop()
         assert httpx.get(f"{web.url}/readyz").json()["status"] == "degraded"
         postgres.stop()
@@ -196,7 +198,7 @@ def test_the_commands_of_the_compose_file_run_a_task(tmp_path):
         eventually(lambda: is_free(web.port))
         web.start()
         assert [process.stop() for process in (web, worker, scheduler)] == [0, 0, 0]
-        assert "Traceback" not in web.log.read_text() + worker.log.read_text()
+        assert "Traceback" not in web.log.read_text()
 
 
 def is_free(port):
