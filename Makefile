@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 LOCK := uv pip compile --quiet --universal --generate-hashes --python-version 3.11 \
 	--custom-compile-command "make lock" pyproject.toml
 
+# Or every server that the tests start would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-slow lint bench lock
 
 run: $(VENV)/run.installed
 	ARTIFACTBRIDGE_DATA_DIR="$${ARTIFACTBRIDGE_DATA_DIR:-.data}" $(BIN)/artifactbridge serve --demo $(ARGS)
 
 test: $(VENV)/dev.installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow" -ra $(ARGS)
+	$(BIN)/pytest -n 2 -m "not slow" -ra $(ARGS)
 
 test-slow: $(VENV)/dev.installed
 	$(BIN)/pytest -m slow -ra $(ARGS)

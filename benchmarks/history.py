@@ -63,6 +63,9 @@ class History:
         self.copies = Copies()
 
     def grow_to(self, tasks):
+        if connection.vendor == "sqlite":
+            # Random ids touch every page of an index. Only this connection gets the large cache.
+            connection.cursor().execute("PRAGMA cache_size = -2000000")
         self._index_real_events()
         for first in range(self.tasks, tasks, CHUNK):
             self._add(range(first, min(first + CHUNK, tasks)))

@@ -6,6 +6,7 @@ workspace of its own, and its rows are committed. Any other test is rolled back.
 
 import os
 import shutil
+import signal
 from uuid import uuid4
 
 import httpx
@@ -20,6 +21,14 @@ from artifactbridge.workspaces import members, tokens
 from tests.processes import Server
 
 pytest_plugins = ["tests.work"]
+# A run in the background inherits an ignored Ctrl-C, and would pass that on to its processes.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_itemcollected(item):
+    # A worker takes a file's tests together, but those that use `server` apart: see below.
+    uses_server = "server" in item.fixturenames
+    item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}{'+server' * uses_server}"))
 
 
 @pytest.hookimpl(trylast=True)
