@@ -69,6 +69,9 @@ class History:
         self._index_real_events()
         for first in range(self.tasks, tasks, CHUNK):
             self._add(range(first, min(first + CHUNK, tasks)))
+            if connection.vendor == "sqlite":
+                # The server writes between two chunks, which would keep the log from restarting.
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
         self.tasks = tasks
         if connection.vendor == "postgresql":
             # As autovacuum would.

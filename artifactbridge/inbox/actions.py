@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from artifactbridge.core.compiled import Compiled, Param, insert_many
+from artifactbridge.core.compiled import insert_many
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import scrubbed
 from artifactbridge.inbox.access import open_items, visible_items
@@ -19,7 +19,6 @@ from artifactbridge.workspaces.models import Audience, Member
 DELIVER = "artifactbridge.inbox.tasks.deliver"
 EXCERPT_LENGTH = 400
 
-_channels = Compiled(lambda: Channel.objects.filter(member=Param("id")).values_list("pk", "kinds"))
 NEWS = {Kind.RESULT, Kind.FAILURE, Kind.MENTION}
 
 
@@ -56,10 +55,10 @@ def notify(
     insert_many(list(items.values()))
     if settings.EMAIL_IS_CONFIGURED:
         ensure_email_channels(items)
+    channels = Channel.objects.filter(member__in=items).values_list("pk", "member", "kinds")
     if notifications := [
-        Notification(item=item, channel_id=channel_id)
-        for member_id, item in items.items()
-        for channel_id, kinds in _channels.rows(id=member_id)
+        Notification(item=items[member_id], channel_id=channel_id)
+        for channel_id, member_id, kinds in channels
         if kind in kinds
     ]:
         Notification.objects.bulk_create(notifications)

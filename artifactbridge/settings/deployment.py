@@ -91,7 +91,10 @@ _ENGINES = {
 _SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    # The size limit lets the log shrink again after a burst of writes.
+    "init_command": (
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864"
+    ),
 }
 _POSTGRESQL_OPTIONS = {
     "application_name": "artifactbridge",
