@@ -69,11 +69,15 @@ def mark_changed(room: Room, event_id: UUID | None = None) -> None:
     live.announce(room.pk)
 
 
-def lock_and_mark_changed(room_ids: Collection[UUID], event_ids: Collection[UUID]) -> None:
+def lock_idle_rooms(room_ids: Collection[UUID]) -> set[UUID]:
+    """To wait for one Room while holding others would stall those, or deadlock."""
+    rooms = Room.objects.filter(pk__in=room_ids).select_for_update(no_key=True, skip_locked=True)
+    return set(rooms.values_list("pk", flat=True))
+
+
+def mark_many_changed(room_ids: Collection[UUID], event_ids: Collection[UUID]) -> None:
     """`mark_changed` for many Rooms at once. Events of one Room share their change number."""
-    rooms = Room.objects.filter(pk__in=room_ids)
-    list(rooms.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-    rooms.update(last_change=F("last_change") + 1)
+    Room.objects.filter(pk__in=room_ids).update(last_change=F("last_change") + 1)
     latest = Room.objects.filter(pk=OuterRef("room")).values("last_change")
     Event.objects.filter(pk__in=event_ids).update(change=Subquery(latest))
     for room_id in room_ids:

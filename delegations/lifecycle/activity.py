@@ -25,7 +25,7 @@ from delegations.lifecycle import writer
 from delegations.lifecycle.authority import Authority
 from delegations.lifecycle.machine import TokenUsed, token_use_is_news
 from delegations.lifecycle.models import Delegation, Step
-from rooms.events import lock_and_mark_changed
+from rooms.events import lock_idle_rooms, mark_many_changed
 
 logger = logging.getLogger(__name__)
 
@@ -136,10 +136,13 @@ def flush() -> None:
 
 @transaction.atomic
 def _save(active: set[UUID], steps: list[Step]) -> None:
-    delegations = Delegation.objects.filter(pk__in=active)
-    rows = list(delegations.values_list("room", "card", "agent"))
-    lock_and_mark_changed({room for room, _, _ in rows}, [card for _, card, _ in rows])
-    agents = Agent.objects.filter(pk__in={agent for _, _, agent in rows})
+    rows = list(Delegation.objects.filter(pk__in=active).values_list("pk", "room", "card", "agent"))
+    rooms = lock_idle_rooms({room for _, room, _, _ in rows})
+    cards = {pk: card for pk, room, card, _ in rows if room in rooms}
+    mark_many_changed(rooms, cards.values())
+    for postponed in {pk for pk, *_ in rows} - cards.keys():
+        _show_progress(postponed)
+    agents = Agent.objects.filter(pk__in={agent for *_, agent in rows})
     # The mark is a courtesy, so it never waits for an agent that is being changed.
     idle = list(
         agents.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
@@ -147,7 +150,7 @@ def _save(active: set[UUID], steps: list[Step]) -> None:
     Agent.objects.filter(pk__in=idle).update(last_tool_call_at=timezone.now())
     insert_many(steps)
     latest = Step.objects.filter(delegation=OuterRef("pk"), kind=Step.Kind.TOOL).order_by("-at")
-    delegations.update(
+    Delegation.objects.filter(pk__in=cards).update(
         last_activity=Subquery(latest.values("label")[:1]),
         last_activity_at=Subquery(latest.values("at")[:1]),
     )

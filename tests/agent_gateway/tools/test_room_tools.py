@@ -2,9 +2,12 @@ import base64
 from io import BytesIO
 
 import pytest
+from django.db import connection, transaction
 from PIL import Image
 
 from delegations.lifecycle.models import Delegation
+from rooms.access import lock_room
+from rooms.actions import create_room
 from rooms.models import File
 from tests.processes import eventually
 
@@ -119,6 +122,22 @@ def test_tool_calls_show_as_progress_and_only_the_sender_sees_arguments(turn, ta
     theirs = rest(admin).get(f"/delegations/{task.id}/timeline").json()["results"]
     assert mine["arguments"] == {"limit": 3}
     assert [step["arguments"] for step in theirs if step["kind"] == "tool"] == [None]
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one lock for everything")
+def test_a_locked_room_holds_up_only_its_own_progress(hermes, turn, task, ask, member, room):
+    other = ask(room=create_room(member=member, title="Other"))
+    other_turn = hermes.next_turn()
+    for each in (task, other):
+        each.reaches("running")
+
+    with transaction.atomic():
+        lock_room(room.pk)
+        for each in (turn, other_turn):
+            each.call("read_room")
+        other.reaches("running", last_activity="Read the Room")
+
+    task.reaches("running", last_activity="Read the Room")
 
 
 def test_a_task_that_keeps_writing_is_stopped(turn, task, settings):
