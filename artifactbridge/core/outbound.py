@@ -43,6 +43,10 @@ class Interrupted(CallFailed):
     """The request may have arrived, but no whole answer did."""
 
 
+class Oversized(Interrupted):
+    """The answer passed the size cap."""
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -77,7 +81,7 @@ class _CappedStream(httpx.AsyncByteStream):
         async for chunk in self.chunks:
             received += len(chunk)
             if received > self.max_bytes:
-                raise Interrupted(f"The answer is larger than {self.max_bytes:,} bytes")
+                raise Oversized(f"The answer is larger than {self.max_bytes:,} bytes")
             yield chunk
 
 

@@ -1,6 +1,6 @@
 """What an error proves. Every transport reads its failed calls here."""
 
-from artifactbridge.core.outbound import CallFailed, NotConnected
+from artifactbridge.core.outbound import CallFailed, NotConnected, Oversized
 from delegations.executors import health
 from delegations.executors.a2a import rpc
 from delegations.executors.a2a.rpc import RpcError
@@ -16,9 +16,17 @@ GATEWAY_DOWN = {502, 503}
 PROXY_GAVE_UP = {408, 499}
 
 
+def _past_limits(error: CallFailed) -> Observation:
+    """Asking again would only fetch the same answer."""
+    reason = f"The agent's reply could not be read. {error}. Ask for a smaller result."
+    return Observation(Seen.FAILED, reason, "reply_too_large", may_be_running=True)
+
+
 def failed_send(error: CallFailed | RpcError) -> Observation:
     if isinstance(error, NotConnected):
         return Observation(Seen.NOT_DELIVERED, str(error), health.UNREACHABLE)
+    if isinstance(error, rpc.Unreadable):
+        return _past_limits(error)
     if isinstance(error, CallFailed):
         return Observation(Seen.OUTCOME_UNKNOWN, str(error))
     if error.is_rate_limit:
@@ -37,6 +45,8 @@ def failed_send(error: CallFailed | RpcError) -> Observation:
 
 
 def failed_check(error: CallFailed | RpcError) -> Observation:
+    if isinstance(error, rpc.Unreadable | Oversized):
+        return _past_limits(error)
     if isinstance(error, CallFailed):
         return Observation(Seen.UNREACHABLE, str(error), health.UNREACHABLE)
     if error.is_unauthorized:

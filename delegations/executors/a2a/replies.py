@@ -12,8 +12,11 @@ from urllib.parse import quote
 from artifactbridge.core.text import UNSTORABLE, scrubbed
 from delegations.executors.observations import Observation, ResultFile, Seen
 
-QUESTION_MARKER = re.compile(r"\s*\[INPUT_REQUIRED\]", re.IGNORECASE)
+QUESTION_MARKER = re.compile(r"\A\s*\[INPUT_REQUIRED\]", re.IGNORECASE)
 MAX_ID_LENGTH = 500
+MAX_FILES = 100
+# Indenting multiplies the size of nested data, so large data stays compact.
+MAX_INDENTED = 50_000
 REPLY_TIMEOUT = "[agent did not reply in time]"
 ORPHANED = "[task orphaned"
 TURN_CAP = "Anti-loop protection"
@@ -49,7 +52,10 @@ def _contents(part: dict[str, Any]) -> Iterator[str | ResultFile]:
     if isinstance(text := part.get("text"), str):
         yield text
     elif part.get("data") is not None:
-        yield _fenced(json.dumps(part["data"], indent=2, ensure_ascii=False), "json")
+        compact = json.dumps(part["data"], ensure_ascii=False)
+        is_small = len(compact) <= MAX_INDENTED
+        shown = json.dumps(part["data"], indent=2, ensure_ascii=False) if is_small else compact
+        yield _fenced(shown, "json")
     elif isinstance(url := part.get("url") or file.get("uri"), str):
         yield f"{name}: <{quote(scrubbed(url), safe='%/:?#[]@!$&()*+,;=~')}>"
     elif isinstance(raw := part.get("raw") or file.get("bytes"), str):
@@ -81,7 +87,9 @@ def content_of(*holders: dict[str, Any]) -> tuple[str, tuple[ResultFile, ...]]:
     pieces = [piece for part in parts for piece in _contents(part)]
     text = "\n\n".join(piece for piece in pieces if isinstance(piece, str) and piece.strip())
     files = tuple(piece for piece in pieces if isinstance(piece, ResultFile))
-    return scrubbed(text).strip("\r\n").rstrip(), files
+    if (left_out := len(files) - MAX_FILES) > 0:
+        text += f"\n\n({left_out:,} more files were left out: the limit is {MAX_FILES}.)"
+    return scrubbed(text).strip("\r\n").rstrip(), files[:MAX_FILES]
 
 
 def final_reply(text: str, files: tuple[ResultFile, ...] = ()) -> Observation:

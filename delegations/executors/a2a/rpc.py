@@ -7,11 +7,13 @@ from urllib.parse import urljoin
 from uuid import uuid4
 
 from artifactbridge.core import outbound
+from artifactbridge.core.json_limits import TooComplex, bounded
 from artifactbridge.core.text import scrubbed
 from delegations.executors.models import Connection
 
 # Hermes puts a result in its reply twice.
 MAX_REPLY_BYTES = 32 * 1024 * 1024
+MAX_REPLY_VALUES = 1_000_000
 CHECK_SECONDS = 15
 CARD_PATH = ".well-known/agent-card.json"
 
@@ -41,6 +43,10 @@ class RpcError(Exception):
         return self.status == 429
 
 
+class Unreadable(outbound.Interrupted):
+    """A whole answer came, but it is past our limits on JSON."""
+
+
 def headers_for(connection: Connection, protocol: str) -> dict[str, str]:
     headers = {"Authorization": f"Bearer {connection.bearer}", "Content-Type": "application/json"}
     return headers | ({"A2A-Version": "1.0"} if protocol == "1.0" else {})
@@ -52,10 +58,18 @@ def request_body(method: str, params: Mapping[str, Any]) -> bytes:
 
 
 def json_object(body: bytes | str) -> dict[str, Any] | None:
-    """Lenient about lone surrogates, which must not cost us a whole result."""
     try:
-        parsed = json.loads(body)
-    except (ValueError, RecursionError):
+        return _parsed(body.encode() if isinstance(body, str) else body)
+    except TooComplex:
+        return None
+
+
+def _parsed(body: bytes) -> dict[str, Any] | None:
+    """Lenient about lone surrogates, which must not cost us a whole result."""
+    bounded(body, MAX_REPLY_VALUES)
+    try:
+        parsed = json.loads(body.decode("utf-8-sig", "replace"))
+    except ValueError:
         return None
     return parsed if isinstance(parsed, dict) else None
 
@@ -78,7 +92,10 @@ async def call(
         deadline=deadline,
         max_bytes=MAX_REPLY_BYTES,
     )
-    answer = json_object(reply.body) or {}
+    try:
+        answer = _parsed(reply.body) or {}
+    except TooComplex as limit:
+        raise Unreadable(str(limit)) from None
     error = answer.get("error")
     if reply.status == 200 and error is None:
         if "result" not in answer:
