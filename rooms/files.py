@@ -19,6 +19,7 @@ from rooms.models import Event, File, Room
 MAX_IMAGE_BYTES = 3 * 1024 * 1024
 MAX_IMAGE_PIXELS = 50_000_000
 IMAGE_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp", "GIF": "image/gif"}
+END_OF_JPEG = b"\xff\xd9"
 FILE_LINK = re.compile(r"/(?:images|files)/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 
 
@@ -39,9 +40,13 @@ def checked_image(content: bytes) -> CheckedImage:
     if len(content) > MAX_IMAGE_BYTES:
         raise InvalidImage(f"The image has {len(content):,} bytes; the limit is 3 MiB.")
     too_many_pixels = InvalidImage(f"The image has more than {MAX_IMAGE_PIXELS:,} pixels.")
-    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    stream = BytesIO(content)
     try:
-        with Image.open(BytesIO(content), formats=list(IMAGE_TYPES)) as image:
+        with Image.open(stream, formats=list(IMAGE_TYPES)) as image:
+            # Pillow reads only a JPEG's header, which may hold a whole thumbnail.
+            if image.format == "JPEG" and content.find(END_OF_JPEG, stream.tell()) < 0:
+                raise ValueError
             image.verify()
     except Image.DecompressionBombError:
         raise too_many_pixels from None

@@ -18,7 +18,14 @@ MAX_CHARACTERS = 400_000
 MAX_SECONDS = 1.5
 MAX_NESTING = 40
 MAX_CACHED = 20_000
-# Lexers are regular expressions, which cannot be interrupted, so they get only modest input.
+# Lexers are regular expressions, and one match cannot be interrupted. So only well-worn lexers
+# are used, and on modest input.
+LANGUAGES = {
+    *["bash", "c", "console", "cpp", "csharp", "css", "dart", "diff", "docker", "go", "graphql"],
+    *["hcl", "html", "http", "ini", "java", "js", "json", "jsx", "kotlin", "lua", "make", "md"],
+    *["nginx", "php", "powershell", "proto", "python", "r", "ruby", "rust", "scala", "scss"],
+    *["sql", "swift", "toml", "ts", "tsx", "xml", "yaml"],
+}
 MAX_HIGHLIGHTED = 20_000
 MAX_HIGHLIGHTED_LINE = 400
 
@@ -129,30 +136,37 @@ def _image(renderer: Any, tokens: Sequence["Token"], index: int, options: Any, e
 def _code_block(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
     token = tokens[index]
     code = token.content
+    language = token.info.strip().partition(" ")[0].lower()
     colourable = (
-        len(code) <= MAX_HIGHLIGHTED
+        bool(language)
+        and len(code) <= MAX_HIGHLIGHTED
         and max(map(len, code.split("\n"))) <= MAX_HIGHLIGHTED_LINE
         and time.thread_time() < env["deadline"]
     )
-    language = token.info.strip().partition(" ")[0].lower()
-    html = _highlighted(code, language) if colourable and language else escape(code)
-    return f'<pre class="code" tabindex="0"><code>{html}</code></pre>'
+    html = _highlighted(code, language, env["deadline"]) if colourable else None
+    return f'<pre class="code" tabindex="0"><code>{html or escape(code)}</code></pre>'
 
 
-def _highlighted(code: str, language: str) -> str:
-    from pygments import highlight
+def _highlighted(code: str, language: str, deadline: float) -> str | None:
+    """None for another language, or once the time is up."""
+    if language not in _languages():
+        return None
+    import pygments
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers import get_lexer_by_name
 
-    if language not in _languages():
-        return escape(code)
-    lexer = get_lexer_by_name(language, stripnl=False)
-    return highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-"))
+    tokens = []
+    for token in get_lexer_by_name(language, stripnl=False).get_tokens(code):
+        if time.thread_time() > deadline:
+            return None
+        tokens.append(token)
+    return pygments.format(tokens, HtmlFormatter(nowrap=True, classprefix="t-"))
 
 
 @cache
 def _languages() -> frozenset[str]:
-    """Asking Pygments for an unknown name would search every installed package for plugins."""
+    """LANGUAGES and their other names."""
     from pygments.lexers import get_all_lexers
 
-    return frozenset(alias for _, aliases, _, _ in get_all_lexers(False) for alias in aliases)
+    lexers = (set(aliases) for _, aliases, _, _ in get_all_lexers(plugins=False))
+    return frozenset().union(*(aliases for aliases in lexers if aliases & LANGUAGES))

@@ -44,7 +44,7 @@ def split_front_matter(markdown: str) -> tuple[dict[str, str], str]:
     try:
         # The base loader keeps `title: 1.10` and `name: no` as they were typed.
         fields: Any = match and yaml.load(match[1], Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         fields = None
     if not match or not isinstance(fields, dict):
         return {}, markdown

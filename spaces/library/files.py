@@ -1,6 +1,5 @@
 """Documents as files: what an upload becomes, and what a download holds."""
 
-import html
 import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from django.utils.http import content_disposition_header
 from artifactbridge.core.errors import Invalid
 from spaces.library.content import MAX_TITLE, checked_content, split_front_matter
 from spaces.library.models import Format, Version
+from spaces.library.text.terms import unescaped
 
 FORMATS = {
     ".md": Format.MARKDOWN,
@@ -41,11 +41,12 @@ def read_upload(filename: str, data: bytes) -> Upload:
         raise Invalid(f"{path.name} is not UTF-8 text. Save it as UTF-8 and try again.") from None
     except Invalid as refusal:
         # UTF-16 with no byte order mark decodes, but into NULs.
-        cause = "It is not UTF-8 text. Save it as UTF-8." if b"\0" in data else refusal.message
+        has_nul = "It holds a NUL character, so it is not UTF-8 text. Save it as UTF-8."
+        cause = has_nul if b"\0" in data else refusal.message
         raise Invalid(f"{path.name}: {cause}") from None
     if format == Format.HTML:
         match = HTML_TITLE.search(content, endpos=100_000)
-        title = html.unescape(match[1]) if match else ""
+        title = unescaped(match[1]) if match else ""
     else:
         fields, body = split_front_matter(content)
         match = FIRST_HEADING.match(body)

@@ -89,4 +89,9 @@ def analyse(title: str, content: str, is_html: bool) -> Analysis:
 
 def _visible(markup: str) -> str:
     text = TAG.sub(" ", INLINE_TAG.sub("", INVISIBLE.sub(" ", markup)))
-    return html.unescape(" ".join(text.split())[: MAX_TEXT * 2])
+    return unescaped(" ".join(text.split())[: MAX_TEXT * 2])
+
+
+def unescaped(text: str) -> str:
+    """`html.unescape` fails on a reference with thousands of digits."""
+    return html.unescape(re.sub(r"&#\d{100,};?", "\ufffd", text))

@@ -69,3 +69,9 @@ def test_costly_text_is_kept_whole(text, monkeypatch):
 def test_a_chat_quote_ends_with_its_last_marked_line():
     assert "Mine" in render_markdown("> Theirs\nMine", breaks=True).partition("</blockquote>")[2]
     assert "&gt; ls\nfile" in render_markdown("```\n> ls\nfile\n```", breaks=True)
+
+
+def test_code_that_is_slow_to_colour_or_in_a_rare_language_is_shown_plain(monkeypatch):
+    monkeypatch.setattr("artifactbridge.ui.markdown.MAX_SECONDS", 0.2)
+    for language, code in ("js", "/*\n" * 6000), ("cobol", "MOVE A TO B.\n"):
+        assert f"<code>{code}</code>" in render_markdown(f"```{language}\n{code}```")
