@@ -11,17 +11,19 @@ from a2wsgi import WSGIMiddleware
 from django.apps import apps
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.utils.module_loading import import_string
 from servestatic import ServeStaticASGI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from artifactbridge.core.bodies import with_limited_body
 from artifactbridge.core.discovery import app_modules
+from artifactbridge.core.front_door import guarded
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "artifactbridge.settings")
 
 # Django's own ASGI handler opens a thread and a database connection for every request.
-_django = with_limited_body(
-    cast(ASGIApp, WSGIMiddleware(cast(Any, get_wsgi_application()), workers=12))
+_django = guarded(
+    cast(ASGIApp, WSGIMiddleware(cast(Any, get_wsgi_application()), workers=12)),
+    is_member=import_string("artifactbridge.workspaces.callers.is_member"),
 )
 # Served from the installed packages, so there is no collectstatic step.
 _static = ServeStaticASGI(_django, max_age=300, allow_all_origins=False)

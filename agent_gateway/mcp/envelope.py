@@ -30,7 +30,7 @@ def is_enveloped(headers: Headers, request: Request) -> bool:
     params = request.params or Params()
     try:
         envelope = _decode(params.meta) or _Envelope()
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise RpcError(INVALID_PARAMS, f"Bad _meta: {str(error)[:200]}", status=400) from None
     if request.method == "initialize" or (
         envelope.version is None and request.method != "server/discover"

@@ -9,6 +9,7 @@ import msgspec
 
 from agent_gateway.mcp.tools import Caller, Json, Tool
 from artifactbridge.core.errors import Refusal
+from artifactbridge.core.json_limits import bounded
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 PARSE_ERROR = -32700
@@ -85,8 +86,8 @@ class Endpoint(ABC, Generic[Caller]):
 
     def handle(self, headers: Headers, body: bytes) -> Reply | Held:
         try:
-            request = _decode_request(body)
-        except (ValueError, RecursionError) as error:
+            request = _decode_request(bounded(body))
+        except ValueError as error:
             self.authenticate(headers, "")
             code = INVALID_REQUEST if isinstance(error, msgspec.ValidationError) else PARSE_ERROR
             complaint = f"Send one JSON-RPC request: {str(error)[:200]}"

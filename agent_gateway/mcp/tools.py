@@ -34,7 +34,7 @@ class Tool(Generic[Caller]):
         """Models send "5" for 5, so numbers and booleans may come as text."""
         try:
             return self._decoder.decode(raw if bytes(memoryview(raw)[:4]) != b"null" else b"{}")
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             complaint = str(error).replace("`$.", "`")[:300]
             raise Invalid(f"Bad arguments: {complaint}.", code=self.bad_arguments_code) from None
 

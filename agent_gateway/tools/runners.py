@@ -6,6 +6,7 @@ import msgspec
 
 from agent_gateway.mcp.protocol import Headers, bearer_of, encode
 from artifactbridge.core.errors import Refusal
+from artifactbridge.core.json_limits import bounded
 from delegations.lifecycle import assignments
 from delegations.lifecycle.models import Assignment
 
@@ -35,8 +36,8 @@ B = TypeVar("B", bound=Body)
 def _read(headers: Headers, body: bytes, shape: type[B]) -> tuple[Assignment, B]:
     assignment = assignments.authenticate(bearer_of(headers))
     try:
-        return assignment, msgspec.json.decode(body, type=shape)
-    except (ValueError, RecursionError) as error:
+        return assignment, msgspec.json.decode(bounded(body), type=shape)
+    except ValueError as error:
         raise Refusal(f"The body has the wrong shape: {str(error)[:200]}") from None
 
 

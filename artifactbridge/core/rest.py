@@ -1,6 +1,8 @@
 """REST conventions: the error shape, the list shape and JSON parsing."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -11,7 +13,11 @@ from rest_framework import exceptions, pagination, parsers
 from rest_framework.response import Response
 
 from artifactbridge.core.errors import Invalid, NotFound, Refusal
+from artifactbridge.core.json_limits import bounded
 from artifactbridge.core.links import public_url
+from artifactbridge.core.text import UNSTORABLE
+
+MAX_COMPLAINTS = 20
 
 
 class JsonParser(parsers.BaseParser):
@@ -24,8 +30,9 @@ class JsonParser(parsers.BaseParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         try:
-            return msgspec.json.decode(stream.read().decode("utf-8-sig"), type=dict[str, Any])
-        except (ValueError, RecursionError) as error:
+            body = bounded(stream.read()).removeprefix(BOM_UTF8)
+            return msgspec.json.decode(body, type=dict[str, Any])
+        except ValueError as error:
             raise Refusal(f"The body must be a JSON object in UTF-8: {error}") from error
 
 
@@ -47,6 +54,12 @@ class Pages(pagination.CursorPagination):
     def get_ordering(self, request: Any, queryset: Any, view: Any) -> tuple[str, ...]:
         return tuple(getattr(view, "ordering", ["-created_at"]))
 
+    def decode_cursor(self, request: Any) -> pagination.Cursor | None:
+        cursor = super().decode_cursor(request)
+        if cursor and UNSTORABLE.search(str(cursor.position)):
+            raise ValueError
+        return cursor
+
     def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> Any:
         try:
             return super().paginate_queryset(queryset, request, view)
@@ -66,7 +79,7 @@ class Pages(pagination.CursorPagination):
 
 def error_response(error: Exception, context: object) -> Response | None:
     if isinstance(error, exceptions.ValidationError):
-        error = Invalid(" ".join(_complaints(error.detail)))
+        error = Invalid(" ".join(islice(_complaints(error.detail), MAX_COMPLAINTS)))
     elif isinstance(error, Http404):
         error = NotFound("There is nothing at this address.")
     elif isinstance(error, exceptions.APIException):

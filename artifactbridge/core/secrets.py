@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import models
 
 # No word boundary: a token is just as usable when it is glued to other text.
-TOKEN_SHAPE = re.compile(r"(afb|agw|agx|dlc|dlt|whk)\\?_(?:\\?[_-]|[A-Za-z0-9]){32,}")
+TOKEN_SHAPE = re.compile(r"(afb|agw|agx|dlc|dlt|whk)\\?_(?:\\?[_-]|[A-Za-z0-9]){32,}+")
 
 
 def new_token(prefix: str) -> str:

@@ -11,10 +11,47 @@ from socket import socket
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
 from artifactbridge.core.shutdown import stopping
 from artifactbridge.ops import http
+
+MAX_HEAD_BYTES = 64 * 1024
+
+
+class BoundedHead(HttpToolsProtocol):
+    """httptools would buffer a request's address and headers without end."""
+
+    _pending = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._pending += len(data)
+        super().data_received(data)
+        if self._pending > MAX_HEAD_BYTES:
+            self._refuse()
+
+    def on_headers_complete(self) -> None:
+        # What is pending may also hold the start of the body.
+        if self._pending > MAX_HEAD_BYTES and self._head_bytes() > MAX_HEAD_BYTES:
+            self._refuse()
+            raise OverflowError  # stops the parser
+        self._pending = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._pending = 0
+        super().on_body(body)
+
+    def send_400_response(self, msg: str) -> None:
+        if not self.transport.is_closing():
+            super().send_400_response(msg)
+
+    def _head_bytes(self) -> int:
+        return len(self.url) + sum(len(name) + len(value) for name, value in self.headers)
+
+    def _refuse(self) -> None:
+        self.send_400_response(f"The address and headers are larger than {MAX_HEAD_BYTES:,} bytes.")
 
 
 class Server(uvicorn.Server):
@@ -60,6 +97,7 @@ def _config(factory: Callable[[], ASGIApp], workers: int = 1) -> uvicorn.Config:
         factory,
         factory=True,
         workers=workers,
+        http=BoundedHead,
         lifespan="off",
         ws="none",
         log_config=None,

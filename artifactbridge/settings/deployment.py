@@ -137,5 +137,5 @@ with _or_else(
     ):
         raise ValueError
 
-# Size is checked once, before a body is read: see core/bodies.py.
+# Size is checked once, before a body is read: see core/front_door.py.
 DATA_UPLOAD_MAX_MEMORY_SIZE = None

@@ -19,6 +19,8 @@ LOGGING = {
     "loggers": {
         **{package: {"level": LOG_LEVEL} for package in _own_packages},
         "django": {"handlers": [], "level": "ERROR"},
+        # A stranger's bad request is answered with its cause, and is no fault of the server.
+        "django.security": {"level": "CRITICAL"},
         # It warns that the in-process broker has no host name.
         "kombu.connection": {"level": "ERROR"},
     },

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.conf import settings
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render, resolve_url
 from django_htmx.http import HttpResponseClientRedirect
@@ -42,7 +43,13 @@ def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return refusal_response(request, Refusal("The server could not read this request."))
+    message = "The server could not read this request."
+    if isinstance(exception, DisallowedHost):
+        message = (
+            f"This server expects to be opened at {settings.PUBLIC_URL}."
+            " To use another address, set ARTIFACTBRIDGE_PUBLIC_URL to it."
+        )
+    return refusal_response(request, Refusal(message))
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -44,7 +44,11 @@ def member_page(page: Page) -> View:
 
         def show(member: Member) -> HttpResponseBase:
             vars(request).update(member=member, memberships=memberships)
-            return page(request, member, **kwargs)
+            response = page(request, member, **kwargs)
+            # A CDN keeps a .csv or a .zip unless told not to, and a POST may show a secret once.
+            caching = "no-store" if request.method == "POST" else "private, no-cache"
+            response.headers.setdefault("Cache-Control", caching)
+            return response
 
         try:
             return show(first)

@@ -5,12 +5,10 @@ from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
-from django.db import DataError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from rest_framework.request import Request
 
-from artifactbridge.core.errors import Invalid
 from artifactbridge.core.rest import Pages
 
 
@@ -24,11 +22,7 @@ class RowPage:
 def page_of(request: HttpRequest, rows: QuerySet[Any], ordering: str = "-created_at") -> RowPage:
     pages = Pages()
     view = SimpleNamespace(ordering=[ordering])
-    try:
-        shown = pages.paginate_queryset(rows, Request(request), view)
-    except DataError:
-        # PostgreSQL refuses a NUL in the position of a list that is ordered by text.
-        raise Invalid("The cursor is not valid.", code="invalid_cursor") from None
+    shown = pages.paginate_queryset(rows, Request(request), view)
     after, before = (
         f"?{urlsplit(link).query}" if link else ""
         for link in (pages.get_next_link(), pages.get_previous_link())

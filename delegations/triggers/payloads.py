@@ -1,6 +1,7 @@
 """What an outside system sent, as text that can do nothing in a Room."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import msgspec
 from django.http import HttpRequest
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.core.json_limits import bounded
 from artifactbridge.core.text import scrubbed
 
 # Headers whose value stays the same when the sender tries a delivery again.
@@ -53,7 +55,7 @@ def read_payload(request: HttpRequest) -> Payload:
     identity = f"id {delivery_id}" if delivery_id else f"text {event}\n{text}"
     try:
         shown, is_json = _readable(text, from_github="X-GitHub-Event" in request.headers)
-    except (ValueError, RecursionError):
+    except ValueError:
         shown, is_json = text, False
     if not shown.strip():
         raise Invalid("The delivery is empty. Send JSON, a form or plain text as the body.")
@@ -89,11 +91,11 @@ def _form_as_json(pairs: list[tuple[str, str]]) -> str:
         # GitHub and Slack send their JSON as this one field.
         return pairs[0][1] if pairs else ""
     flat = {name: values if values[1:] else values[0] for name, values in fields.items()}
-    return msgspec.json.encode(flat).decode()
+    return json.dumps(flat, ensure_ascii=False)
 
 
 def _readable(text: str, *, from_github: bool) -> tuple[str, bool]:
-    match data := msgspec.json.decode(text):
+    match data := msgspec.json.decode(bounded(text.encode())):
         case {"text": str(message), **rest} if not rest:
             return message, False
         case dict() if from_github:

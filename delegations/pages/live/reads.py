@@ -8,15 +8,13 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
-from django.http import HttpRequest
 from django.utils import timezone
 
 from artifactbridge.inbox.models import Item
 from artifactbridge.workspaces.access import current_members
 from artifactbridge.workspaces.audiences import members_of
+from artifactbridge.workspaces.callers import user_of_session
 from artifactbridge.workspaces.models import Member
 from delegations.pages.room.feed import Feed
 from rooms.models import Room
@@ -47,10 +45,8 @@ def message(type: str, **fields: Any) -> bytes:
 
 
 def sign_in(session_key: str) -> Reader | None:
-    request = HttpRequest()
-    request.session = SessionStore(session_key)
-    user = get_user(request)
-    if not user.is_authenticated:
+    user = user_of_session(session_key)
+    if user is None:
         return None
     members = {member.workspace_id: member for member in current_members().filter(user=user.pk)}
     return Reader(session_key, user.password, members)

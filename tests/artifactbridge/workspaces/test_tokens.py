@@ -63,3 +63,10 @@ def test_a_token_replaces_only_its_own_predecessor(member, colleague):
         ]
     ]
     assert [me(secret).status_code for secret in secrets] == [401, 200, 200, 200]
+
+
+def test_no_cache_keeps_a_new_token_or_shares_an_export(admin, signed_in):
+    browser = signed_in(admin)
+    shown = browser.post("/settings/tokens", {"name": "Laptop", "scopes": "read"})
+    assert ("afb_" in shown.text, shown["Cache-Control"]) == (True, "no-store")
+    assert browser.get("/settings/audit.csv")["Cache-Control"] == "private, no-cache"
