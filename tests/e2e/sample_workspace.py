@@ -7,8 +7,11 @@ from django.db import transaction
 from artifactbridge.inbox import webhooks
 from artifactbridge.workspaces import invitations, tokens
 from artifactbridge.workspaces.models import User, Workspace
+from delegations.executors.actions import add_pooled_agent
 from delegations.lifecycle import actions as tasks
 from delegations.triggers.messages import post_message
+from delegations.triggers.schedules import create_schedule
+from delegations.triggers.webhooks import create_webhook
 from rooms import actions as rooms
 from rooms.access import lock_room
 from rooms.events import Author, append_event
@@ -43,6 +46,11 @@ def awkward(text, limit):
     table = f"|{' column |' * 30}\n|{'-|' * 30}\n|{' value |' * 30}"
     more = [MARKUP, link, "W" * 300, "مرحبا بالعالم، هذه رسالة.", table, f"```\n{'x' * 400}\n```"]
     return "\n\n".join([text, *more])
+
+
+def agent_name(role, word):
+    """An agent's name may hold no angle bracket and no invisible character."""
+    return role if word is ordinary else f"{role} \"' class=injected שלום{'W' * 100}"[:100]
 
 
 def fill_library(admin, word):
@@ -86,7 +94,7 @@ def fill_workspace(admin, member, connect, rest, word):
         person.user.name = word(person.name, 100)
         User.objects.filter(pk=person.user_id).update(name=person.name)
     plan, space = fill_library(admin, word)
-    names = {role: word(role, 60) for role in ("Hermes", "Analyst")}
+    names = {role: agent_name(role, word) for role in ("Hermes", "Analyst")}
     hermes, analyst = (connect(Hermes(), name, max_concurrency=2) for name in names.values())
 
     def ask(sender, room, agent, text, **scope):
@@ -144,7 +152,18 @@ def fill_workspace(admin, member, connect, rest, word):
     ask(admin, support, analyst, "@Analyst Compare that with last year.")
     analyst.next_turn()
     ask(admin, support, analyst, "@Analyst Forecast next month’s volume.")
+    ask(admin, support, hermes, "@Hermes Find duplicates among the open tickets.")
+    hermes.next_turn().call("read_room")
+    hermes.restart()
+    eventually(support.delegations.filter(note="task_not_found").exists)
 
+    trigger = {"member": admin, "room_id": support.pk, "agent_id": hermes.agent_id}
+    trigger["instructions"] = word("Sum up what came in.", 2000)
+    create_schedule(name=word("Yearly review", 100), cron="0 9 1 7 *", time_zone="UTC", **trigger)
+    create_webhook(name=word("Alerts", 100), **trigger)
+    add_pooled_agent(member=admin, name=agent_name("Copywriter", word), space_id=space.pk)
+    runner = {"name": word("Runner 1", 100), "url": hermes.url, "bearer_token": "r" * 40}
+    rest(admin).post("/executors", json=runner).raise_for_status()
     tokens.create_token(member=admin, name=word("Laptop", 100), scopes=["read"])
     _, invitation = invitations.invite(actor=admin, email="invited@example.com")
     webhooks.create_webhook(actor=admin, url=hermes.url, events=["proposal.decided"])

@@ -12,7 +12,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from django.urls import resolve
 
-from tests.e2e.sample_workspace import awkward, fill_workspace, ordinary
+from tests.e2e.sample_workspace import agent_name, awkward, fill_workspace, ordinary
 
 WIDE, NARROW = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
 SAME_PAGE = {"at", "cursor", "next"}
@@ -82,7 +82,7 @@ class Tour:
 def tour_rooms(tour, page, sample):
     tour.visit(page, sample.room.get_absolute_url(), "room")
     tour.visit(page, sample.support.get_absolute_url(), "room with every state")
-    page.get_by_role("textbox", name="Message").fill(f"@{tour.word('Analyst', 60)} Ask @")
+    page.get_by_role("textbox", name="Message").fill(f"@{agent_name('Analyst', tour.word)} Ask @")
     page.get_by_role("option").first.wait_for()
     page.get_by_text("This answers").wait_for()
     tour.check(page, "composer")

@@ -41,6 +41,10 @@ def test_the_suggested_first_task_is_answered_with_no_reload(page):
     expect(feed.locator(".task .state")).to_have_text("Answered")
     assert page.evaluate("window.isFirstLoad")
 
+    feed.get_by_role("button", name="@Demo Ask me a question first").click()
+    field.press("Enter")
+    expect(feed.locator(".outcome").last).to_contain_text("Who is this summary for?")
+
 
 def test_the_demo_proposes_a_change_from_a_space_and_the_admin_accepts_it(page):
     room_url, feed = page.url, page.locator("#feed")

@@ -8,6 +8,7 @@ from django.db import transaction
 from PIL import Image
 from playwright.sync_api import expect
 
+from delegations.triggers.messages import post_message
 from rooms import actions
 from rooms.access import lock_room
 from rooms.events import Author, append_event
@@ -179,3 +180,30 @@ def test_create_rename_close_and_reopen(server, page_for, member, colleague):
     page.get_by_role("button", name="Reopen").click()
     expect(guest.field).to_be_visible()
     guest.forgive("400")
+
+
+def test_the_keyboard_alone_gets_around(server, chat, member, colleague, room):
+    page = chat.page
+    for text in ("First", "Second"):
+        post_message(member=colleague, room_id=room.pk, body=f"@Member {text}")
+    expect(chat.event("Second")).to_be_visible()
+    page.keyboard.type("gik?")
+    expect(chat.field).to_have_value("gik?")
+    page.keyboard.press("Escape")
+    page.keyboard.type("kk")
+    expect(chat.event("First")).to_be_focused()
+    page.keyboard.press("c")
+    expect(chat.field).to_be_focused()
+    page.keyboard.press("Escape")
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    other = actions.create_room(member=colleague, title="Elsewhere")
+    for text in ("Older", "Newer"):
+        post_message(member=colleague, room_id=other.pk, body=f"@Member {text}")
+    page.keyboard.type("gi")
+    page.wait_for_url("**/inbox")
+    page.keyboard.type("jje")
+    expect(page.locator(".item", has_text="Older")).to_have_count(0)
+    expect(page.locator(".item", has_text="Newer")).to_be_visible()

@@ -49,6 +49,7 @@ def test_first_task(hermes, sender, watcher):
         expect(browser.page.locator("#finished-tasks")).to_contain_text("Sum up")
         expect(browser.page.locator("#announcer")).to_contain_text("Hermes’s task: Answered")
     expect(sender.card().locator(".steps li").last).to_contain_text("Answered")
+    expect(sender.feed.locator(".in-reply")).to_have_count(0)
     expect(sender.event("Sum up")).to_have_count(1)
     expect(watcher.field).to_have_value("half-typed")
     expect(watcher.field).to_be_focused()
@@ -83,7 +84,7 @@ def test_question_and_answer(hermes, sender, watcher):
     resumed = hermes.next_turn()
     assert "March" in resumed.text
     resumed.finish("[INPUT_REQUIRED] Which day?")
-    expect(sender.event("Which day?")).to_be_visible()
+    expect(sender.event("Which day?").get_by_role("link", name="Re: Plan it")).to_be_visible()
     expect(sender.event("Which month?").get_by_role("button", name="Answer")).to_be_hidden()
     sender.send("@Hermes The third")
     hermes.next_turn().finish("3 March it is")
@@ -109,6 +110,18 @@ def test_cancel_and_the_queue(connect, sender, watcher):
     for browser in (sender, watcher):
         expect(browser.state(0)).to_have_text("Canceled")
         expect(browser.card(0)).to_contain_text("Access is revoked")
+
+
+def test_steps_open_downwards_at_the_end_of_the_conversation(hermes, sender):
+    sender.send("@Hermes Work" + "\n\nand more" * 30)
+    hermes.next_turn().finish("Done")
+    expect(sender.state()).to_have_text("Answered")
+    summary = sender.card().locator("summary")
+    summary.click(trial=True)
+    top = summary.bounding_box()["y"]
+    summary.click()
+    expect(sender.page.locator("#to-latest")).to_be_visible()
+    assert summary.bounding_box()["y"] == top
 
 
 def test_lost_task(hermes, sender, watcher):

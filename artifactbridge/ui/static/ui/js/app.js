@@ -3,6 +3,7 @@ import { all, morph, on, whenAdded } from "./dom.js";
 import { toast } from "./feedback.js";
 import { request } from "./requests.js";
 import "./copy.js";
+import "./keys.js";
 import "./overlays.js";
 import "./time.js";
 

@@ -1,4 +1,4 @@
-import { debounced, element, morph, on, parse } from "/static/ui/js/dom.js";
+import { all, debounced, element, morph, on, parse, whenAdded } from "/static/ui/js/dom.js";
 import { request } from "/static/ui/js/requests.js";
 import { emptyDraft, fieldsOf, store, stored } from "./draft.js";
 import { goToLatest, room } from "./feed.js";
@@ -109,6 +109,7 @@ field.addEventListener("input", () => {
 field.addEventListener("keydown", (event) => {
   if (isComposing(event) || pickerTook(event)) return;
   if (event.key === "Escape" && draft.reply) change({ reply: null });
+  else if (event.key === "Escape") byId("feed-scroll").focus();
   // A touch keyboard has no Shift+Enter, so there Enter makes a new line.
   const sends = event.ctrlKey || event.metaKey || !(event.shiftKey || matchMedia("(pointer: coarse)").matches);
   if (event.key === "Enter" && sends) {
@@ -138,9 +139,16 @@ on("click", "[data-reply]", ({ dataset }) => {
 on("click", "#stop-replying", () => change({ reply: null }));
 on("click", "[data-intent]", ({ dataset }) => change({ newTask: dataset.intent === "task" }));
 on("click", "#add-image", () => byId("image-input").click());
+// In a message that suggests tasks, each example is a button that writes it into the composer.
+whenAdded(".prose:has(~ .suggestion) code", (code) => {
+  const example = element("button", { className: "example" }, code.textContent);
+  example.dataset.suggest = code.textContent;
+  if (code.textContent.startsWith("@")) code.replaceWith(example);
+});
 on("click", "[data-suggest]", ({ dataset }) => {
-  const body = draft.body.includes(dataset.suggest) ? draft.body : `${dataset.suggest} ${draft.body}`.trim();
-  change({ body, reply: null });
+  const isSuggested = all("[data-suggest]").some((other) => other.dataset.suggest === draft.body);
+  const typed = isSuggested ? "" : draft.body;
+  change({ body: typed.includes(dataset.suggest) ? typed : `${dataset.suggest} ${typed}`.trim(), reply: null });
 });
 on("click", "#add-mention", () => {
   const spaced = /\S$/.test(field.value.slice(0, field.selectionStart)) ? " @" : "@";

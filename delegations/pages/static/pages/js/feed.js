@@ -1,5 +1,5 @@
 // The conversation: a window of events that grows at both ends and changes in place.
-import { all, debounced, element, morph, parse } from "/static/ui/js/dom.js";
+import { all, debounced, element, morph, on, parse } from "/static/ui/js/dom.js";
 import { announce, toast } from "/static/ui/js/feedback.js";
 import { request } from "/static/ui/js/requests.js";
 import { formatDay } from "/static/ui/js/time.js";
@@ -20,7 +20,21 @@ let pinned = false;
 const events = () => all(":scope > .event", feed);
 const seqOf = (event) => Number(event?.dataset.seq ?? 0);
 
+/** Says which request an outcome belongs to, when another task's card lies between the two. */
+function nameRequests() {
+  const cards = new Map();
+  let nearest;
+  for (const part of all(".carded, .outcome", feed)) {
+    if (part.matches(".carded")) cards.set(part.dataset.task, (nearest = part));
+    const card = cards.get(part.dataset.of);
+    if (!card || card === nearest || part.parentElement.querySelector(".in-reply")) continue;
+    const asked = card.querySelector(".asked bdi").cloneNode(true);
+    part.before(element("a", { className: "in-reply truncate", href: `#${card.id}` }, "Re: ", asked));
+  }
+}
+
 function decorate() {
+  nameRequests();
   let previous;
   for (const event of events()) {
     const at = new Date(event.dataset.at);
@@ -109,9 +123,10 @@ const saveReadMark = debounced(() => {
   );
 }, 300);
 
+const isAtEnd = () => edges.after.hidden && scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+
 function track() {
-  const below = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
-  pinned = edges.after.hidden && below < 40;
+  pinned = isAtEnd();
   latest.hidden = pinned;
   if (pinned) latest.classList.remove("primary");
   const unseen = document.hidden && seqOf(events().at(-1)) > readSeq;
@@ -157,10 +172,15 @@ scroller.addEventListener("scroll", () => {
   if (grew && pinned) toBottom();
   track();
 });
+// A fold opens downwards from where it was clicked, even at the end of the conversation.
+on("click", "#feed summary", (summary) => {
+  if (!summary.parentElement.open) pinned = false;
+});
 document.addEventListener("visibilitychange", track);
 latest.addEventListener("click", () => goToLatest());
 const resized = new ResizeObserver(() => {
   if (pinned) toBottom();
+  else latest.hidden = isAtEnd();
   height = scroller.scrollHeight - scroller.clientHeight;
 });
 for (const box of [scroller, scroller.firstElementChild]) resized.observe(box);
