@@ -163,4 +163,5 @@ def test_no_value_in_a_form_or_an_address_is_a_server_error(furnish, admin, sign
                     label = f"{method} {route} {name}={text[:30]!r}"
                     faults += faults_of(label, partial(send, method, path, working | {name: text}))
     assert len(tried) > 150
+    assert browser.get("/rooms").status_code == 200, "A request signed the browser out."
     assert not faults, "\n".join(faults)
