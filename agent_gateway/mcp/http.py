@@ -1,6 +1,8 @@
 """JSON over POST as a bare ASGI app, with one hop to a thread for each request."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -19,6 +21,7 @@ Handler = Callable[[Headers, bytes], Reply | Held]
 OnThread = Callable[..., Awaitable[Any]]
 # A caller is authenticated before more than this is read from them.
 SMALL_BODY = MIB // 4
+RETRY_SECONDS = 0.25
 
 
 class Unavailable(Refusal):
@@ -68,15 +71,24 @@ def post_only(
     return app
 
 
-def unavailable_on(outages: tuple[type[Exception], ...], on_thread: OnThread) -> OnThread:
-    """Answers 503 where the work raises one of `outages`."""
+def unavailable_on(
+    outages: tuple[type[Exception], ...], on_thread: OnThread, *, patience: float = 0
+) -> OnThread:
+    """Answers 503 where the work raises one of `outages`.
+
+    Work that is safe to repeat is first tried again, for `patience` seconds.
+    """
 
     async def run(*call: Any) -> Any:
-        try:
-            return await on_thread(*call)
-        except outages as outage:
-            logger.warning("The database is unavailable: %s", outage)
-            raise Unavailable("The database is unavailable. Try again shortly.") from outage
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                return await on_thread(*call)
+            except outages as outage:
+                if time.monotonic() >= deadline:
+                    logger.warning("The database is unavailable: %s", outage)
+                    raise Unavailable("The database is unavailable. Try again shortly.") from outage
+            await asyncio.sleep(RETRY_SECONDS)
 
     return run
 

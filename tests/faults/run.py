@@ -168,7 +168,9 @@ class Trial:
 
         def is_explained(task):
             agent_failed = task["state"] == "failed" and held.get(job_of(task["id"])) == "FAILED"
-            return is_answered(task) or task["id"] in self.given_up or agent_failed
+            # A runner asks for the task's credential once, and `web` may be dead just then.
+            unstarted = task["note"] == "bootstrap_unavailable" and not runs[job_of(task["id"])]
+            return is_answered(task) or task["id"] in self.given_up or agent_failed or unstarted
 
         must_be_empty = {
             "acknowledged and then lost": list(self.jobs.keys() - {task["id"] for task in tasks}),

@@ -15,6 +15,7 @@ from artifactbridge.core.errors import Forbidden, Refusal, Unauthorized
 from artifactbridge.core.logs import logging_as
 from artifactbridge.core.signals import tool_call_served
 from artifactbridge.core.text import iso_time, scrubbed
+from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
 from delegations.lifecycle import activity, tokens
 from delegations.lifecycle.activity import ToolCall
 from delegations.lifecycle.authority import Authority, identify
@@ -25,9 +26,18 @@ TOKEN_HEADER = b"x-artifactbridge-delegation-token"
 CONTENT_ARGUMENTS = {"body", "content_md", "proposed_md", "data_base64"}
 
 
+def _identify(headers: Headers) -> Authority:
+    """A request's first query, so the one that finds a connection dead after a database restart."""
+    secrets = bearer_of(headers), headers.get(TOKEN_HEADER, b"").decode("latin-1")
+    try:
+        return reconnecting(identify, *secrets)
+    except DATABASE_DOWN:
+        return identify(*secrets)
+
+
 def _admit(headers: Headers, *, may_be_expired: bool) -> Authority:
     try:
-        authority = identify(bearer_of(headers), headers.get(TOKEN_HEADER, b"").decode("latin-1"))
+        authority = _identify(headers)
     except Unauthorized as unknown:
         tool_call_served.send(None, seconds=0, tool="", code=unknown.code)
         raise
