@@ -194,9 +194,9 @@ def chromium():
 def new_page(chromium):
     """Opens a fresh browser profile. A console error or CSP violation fails the test.
 
-    A test that provokes failed requests removes them from `page.problems`.
+    A test that provokes failed requests names them with `page.forgive(text)`.
     """
-    contexts, problems = [], []
+    contexts, problems, forgiven = [], [], []
 
     def open_page(**options):
         context = chromium.new_context(**options)
@@ -204,13 +204,13 @@ def new_page(chromium):
         context.on("console", lambda entry: entry.type == "error" and problems.append(entry.text))
         context.on("weberror", lambda failure: problems.append(str(failure.error)))
         page = context.new_page()
-        page.problems = problems
+        page.problems, page.forgive = problems, forgiven.append
         return page
 
     yield open_page
     for context in contexts:
         context.close()
-    assert problems == []
+    assert [line for line in problems if not any(text in line for text in forgiven)] == []
 
 
 @pytest.fixture

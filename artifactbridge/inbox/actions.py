@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from artifactbridge.core.compiled import insert_many
+from artifactbridge.core.markup import without_markup
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import scrubbed
 from artifactbridge.inbox.access import open_items, visible_items
@@ -45,7 +46,7 @@ def notify(
             subject=subject,
             title=_excerpt(title, 300),
             url=url,
-            body=_excerpt(body, EXCERPT_LENGTH),
+            body=_excerpt(body, EXCERPT_LENGTH, is_markdown=True),
             source_id=source_id,
         )
         for member_id in member_ids
@@ -108,6 +109,7 @@ def ensure_email_channels(member_ids: Iterable[UUID]) -> None:
     )
 
 
-def _excerpt(text: str, length: int) -> str:
+def _excerpt(text: str, length: int, *, is_markdown: bool = False) -> str:
     # Masked before the cut, which could otherwise leave part of a token.
-    return Truncator(" ".join(scrubbed(text[: length * 10]).split())).chars(length)
+    text = scrubbed(text[: length * 10])
+    return Truncator(without_markup(text) if is_markdown else " ".join(text.split())).chars(length)

@@ -35,7 +35,3 @@ class RoomPage:
 
     def state(self, number=0):
         return self.card(number).locator(".state")
-
-    def forgive(self, text):
-        """Drops the console's complaints about requests that the test made fail."""
-        self.page.problems[:] = [line for line in self.page.problems if text not in line]

@@ -17,6 +17,7 @@ from rooms.access import lock_room
 from rooms.events import Author, append_event
 from spaces.catalog.actions import create_space, register_skill
 from spaces.library.actions import documents, folders, proposals
+from spaces.library.models import Document
 from tests.peers.hermes import Hermes
 from tests.processes import eventually
 
@@ -113,7 +114,7 @@ def fill_workspace(admin, member, connect, rest, word):
     hidden = rooms.create_room(member=member, title=word("Hiring", 200), private=True)
     hidden_task = ask(member, hidden, hermes, "@Hermes Draft the job post.")
     hermes.next_turn().finish("Here is a draft.")
-    rooms.create_room(member=admin, title=word("Board update", 200), private=True)
+    private = rooms.create_room(member=admin, title=word("Board update", 200), private=True)
     closed = rooms.create_room(member=admin, title=word("Winter campaign", 200))
     rooms.close_room(member=admin, room_id=closed.pk)
     support = rooms.create_room(member=admin, title=word("Support triage", 200))
@@ -161,12 +162,24 @@ def fill_workspace(admin, member, connect, rest, word):
     trigger["instructions"] = word("Sum up what came in.", 2000)
     create_schedule(name=word("Yearly review", 100), cron="0 9 1 7 *", time_zone="UTC", **trigger)
     create_webhook(name=word("Alerts", 100), **trigger)
-    add_pooled_agent(member=admin, name=agent_name("Copywriter", word), space_id=space.pk)
+    pooled = add_pooled_agent(member=admin, name=agent_name("Writer", word), space_id=space.pk)
     runner = {"name": word("Runner 1", 100), "url": hermes.url, "bearer_token": "r" * 40}
-    rest(admin).post("/executors", json=runner).raise_for_status()
+    runner_id = rest(admin).post("/executors", json=runner).json()["id"]
     tokens.create_token(member=admin, name=word("Laptop", 100), scopes=["read"])
     _, invitation = invitations.invite(actor=admin, email="invited@example.com")
     webhooks.create_webhook(actor=admin, url=hermes.url, events=["proposal.decided"])
-    return SimpleNamespace(
-        room=room, support=support, closed=closed, hidden_task=hidden_task, invitation=invitation
-    )
+    stored = Document.objects.filter(owner=admin)
+    # Pages that share their route with one that a crawl meets first.
+    variants = {
+        "answered task": room.delegations.get(state="answered").get_absolute_url(),
+        "task with a question": support.delegations.get(state="needs_input").get_absolute_url(),
+        "task in a private room": f"/tasks/{hidden_task}",
+        "closed room": closed.get_absolute_url(),
+        "private room settings": f"{private.get_absolute_url()}/settings",
+        "pooled agent": pooled.get_absolute_url(),
+        "runner": f"/settings/executors/{runner_id}",
+        "html document": stored.get(format="html").get_absolute_url(),
+        "synced document": stored.exclude(source_url="").get().get_absolute_url(),
+        "library search": "/library?q=launch",
+    }
+    return SimpleNamespace(room=room, support=support, invitation=invitation, variants=variants)

@@ -13,6 +13,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 from django.urls import resolve
 
 from tests.e2e.sample_workspace import agent_name, awkward, fill_workspace, ordinary
+from tests.processes import Server
 
 WIDE, NARROW = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
 SAME_PAGE = {"at", "cursor", "next"}
@@ -23,6 +24,8 @@ SPILLS = """() => [...document.querySelectorAll(
         "html, .main, .page-header, .page-scroll, .feed-scroll, .panel, .rail, dialog[open]"
     )].filter((box) => box.scrollWidth > box.clientWidth + 1)
     .map((box) => `${box.className || "the page"} is wider than its frame`)"""
+DIALOGS = """() => [...document.querySelectorAll("[data-open]")]
+    .map(({ dataset: { open } }) => [open, document.getElementById(`${open}-title`).textContent])"""
 INJECTED = ".injected, a[href^='javascript' i]"
 
 
@@ -52,11 +55,10 @@ class Tour:
     def visit(self, page, path, name):
         page.goto(path)
         self.check(page, name)
-        openers = page.eval_on_selector_all(
-            "[data-open]", "(all) => all.map((b) => b.dataset.open)"
-        )
-        for dialog in sorted(set(openers) - self.seen):
-            self.seen.add(dialog)
+        for dialog, title in page.evaluate(DIALOGS):
+            if title in self.seen:
+                continue
+            self.seen.add(title)
             page.evaluate("(id) => document.getElementById(id).showModal()", dialog)
             self.check(page, f"{name} {dialog}")
             page.keyboard.press("Escape")
@@ -105,18 +107,28 @@ def test_the_room(admin, member, connect, rest, page_for, word):
 def test_every_page(server, admin, member, outsider, connect, rest, page_for, new_page, word):
     sample = fill_workspace(admin, member, connect, rest, word)
     tour, page = Tour(word), page_for(admin)
-    asking = sample.support.delegations.get(state="needs_input")
-    answered = sample.room.delegations.get(state="answered")
-    tour.crawl(page, ["/inbox", "/tasks", answered.get_absolute_url()])
-    tour.visit(page, asking.get_absolute_url(), "task with a question")
-    tour.visit(page, f"/tasks/{sample.hidden_task}", "task in a private room")
-    tour.visit(page, sample.closed.get_absolute_url(), "closed room")
+    # First, since someone who is signed in is led past these pages.
     tour.crawl(new_page(base_url=server.url), ["/accounts/login/", sample.invitation])
+    tour.crawl(page, ["/inbox"])
+    for name, path in sample.variants.items():
+        tour.visit(page, path, name)
     if word is ordinary:
         empty = page_for(outsider)
         for path in ("inbox", "rooms", "tasks", "tasks/overview", "agents", "library", "spaces"):
             tour.visit(empty, f"/{path}", f"empty {path}")
     tour.visit(page, "/no-such-page", "missing")
-    page.problems[:] = [line for line in page.problems if "404" not in line]
+    tour.visit(page_for(member), "/settings/members", "not allowed")
+    for status in (403, 404):
+        page.forgive(f"status of {status}")
     assert len(tour.seen) > 25
     assert tour.faults == [], "\n".join(tour.faults)
+
+
+@pytest.mark.slow
+def test_the_first_run(tmp_path, new_page):
+    tour = Tour(ordinary)
+    with Server(tmp_path) as server:
+        page = new_page(base_url=server.url)
+        tour.visit(page, "/", "no admin yet")
+        tour.visit(page, re.search(r"one-time link: (\S+)", server.log.read_text())[1], "set-up")
+    assert tour.faults == []

@@ -54,7 +54,15 @@ def test_drafts_composition_and_images(server, chat, room):
     chat.send("x" * 20_001)
     expect(chat.page.locator("#composer-problem")).to_contain_text("the limit is 20,000")
     expect(chat.field).to_have_value("x" * 20_001)
-    chat.forgive("400")
+    chat.page.forgive("400")
+
+
+def test_code_can_be_copied(server, chat):
+    chat.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    chat.send("Run this:\n```sh\nmake <all>\n```")
+    chat.feed.get_by_role("button", name="Copy code").click()
+    expect(chat.page.locator(".toast")).to_have_text("Copied")
+    assert chat.page.evaluate("navigator.clipboard.readText()").strip() == "make <all>"
 
 
 def test_a_retry_after_a_lost_reply_posts_once(server, chat, room):
@@ -70,7 +78,7 @@ def test_a_retry_after_a_lost_reply_posts_once(server, chat, room):
     expect(chat.page.locator(".unsent")).to_have_count(0)
     expect(chat.event("Only once")).to_have_count(1)
     assert room.events.count() == 1
-    chat.forgive("net::ERR_")
+    chat.page.forgive("net::ERR_")
 
 
 def test_history_links_and_the_unread_line(server, page_for, member, colleague, room):
@@ -150,7 +158,7 @@ def test_unread_marks_search_and_losing_access(server, chat, member, colleague):
     expect(chat.page.get_by_text("You can no longer open this Room")).to_be_visible()
     expect(chat.page.locator("#rail-rooms")).not_to_contain_text("Budget")
     assert "After they left" not in chat.page.content()
-    chat.forgive("404")
+    chat.page.forgive("404")
 
 
 def test_create_rename_close_and_reopen(server, page_for, member, colleague):
@@ -179,7 +187,7 @@ def test_create_rename_close_and_reopen(server, page_for, member, colleague):
     expect(guest.field).to_be_hidden()
     page.get_by_role("button", name="Reopen").click()
     expect(guest.field).to_be_visible()
-    guest.forgive("400")
+    guest.page.forgive("400")
 
 
 def test_the_keyboard_alone_gets_around(server, chat, member, colleague, room):

@@ -193,4 +193,4 @@ def test_server_restart_in_mid_task(server, hermes, sender, watcher):
         expect(browser.event("Survived")).to_have_count(1)
         expect(browser.event("Written while it was down")).to_have_count(1)
     assert len(hermes.turns) == Delegation.objects.filter(room=sender.room).count() == 1
-    sender.forgive("net::ERR_")
+    sender.page.forgive("net::ERR_")

@@ -26,6 +26,7 @@ def test_write_settle_a_conflict_and_accept_a_proposal(page_for, member, colleag
     edit_document(member=colleague, document_id=document.pk, base_version_id=None, content="July")
     press(page, "Save")
     expect(page.get_by_text("changed the same lines")).to_be_visible()
+    page.forgive("409")
     assert "July\n=======\nLaunch in June" in page.get_by_label("Markdown").input_value()
     page.get_by_label("Markdown").fill("Launch in July")
     press(page, "Save")
@@ -92,7 +93,7 @@ def test_html_runs_with_no_origin_and_no_network(page_for, member, view):
         listener.settimeout(0.2)
         with pytest.raises(TimeoutError):
             sent_to(listener)
-    page.problems[:] = [text for text in page.problems if url[:-1] not in text]
+    page.forgive(url[:-1])
 
 
 def sent_to(listener):

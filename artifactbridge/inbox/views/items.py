@@ -15,12 +15,12 @@ from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
 
 LOOKS: dict[str, tuple[str, str]] = {
-    Kind.QUESTION: ("message-circle-question-mark", "amber"),
-    Kind.PROPOSAL: ("file-diff", "accent"),
+    Kind.QUESTION: ("message-circle", "accent"),
+    Kind.PROPOSAL: ("git-pull-request", "blue"),
     Kind.RESULT: ("circle-check", "green"),
     Kind.FAILURE: ("circle-x", "red"),
     Kind.LOST: ("unplug", "red"),
-    Kind.MENTION: ("at-sign", "blue"),
+    Kind.MENTION: ("at-sign", "amber"),
 }
 
 

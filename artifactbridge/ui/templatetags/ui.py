@@ -54,16 +54,19 @@ def hue(name: str) -> int:
 
 
 @register.filter
-def is_under(path: str, section: str) -> bool:
-    return path == section or path.startswith(f"{section}/")
+def is_under(path: str, sections: str) -> bool:
+    return any(f"{path}/".startswith(f"{section}/") for section in sections.split())
 
 
 @register.filter
 def duration(span: timedelta | float | None) -> str:
-    """As `formatDuration` in time.js: "4 s", "2 min 5 s", "3 h 20 min"."""
+    """As `formatDuration` in time.js ("4 s", "2 min 5 s", "3 h 20 min"), but with "0.3 s"."""
     if span is None:
         return "–"
-    seconds = max(0, int(span.total_seconds() if isinstance(span, timedelta) else span))
+    exact = max(0, span.total_seconds() if isinstance(span, timedelta) else span)
+    seconds = int(exact)
+    if not seconds:
+        return f"{exact:.1f} s"
     if seconds < 60:
         return f"{seconds} s"
     if seconds < 3600:

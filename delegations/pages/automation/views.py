@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.errors import Invalid
@@ -63,7 +64,8 @@ def _overview(request: HttpRequest, member: Member, room: Room, **more: object) 
 def _on_the_clock(moments: list[datetime], zone: str) -> list[str]:
     """In the schedule's own zone, as its owner wrote it."""
     local = (moment.astimezone(ZoneInfo(zone)) for moment in moments)
-    return [f"{at:%a} {at.day} {at:%b, %H:%M}" for at in local]
+    year = timezone.now().year
+    return [date_format(at, "D j M, H:i" if at.year == year else "D j M Y, H:i") for at in local]
 
 
 def _with_secret(

@@ -5,12 +5,12 @@ from django import template
 from django.db.models import QuerySet
 from django.utils.text import Truncator
 
+from artifactbridge.core.markup import without_markup
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.models import Delegation
 from delegations.pages.task.cards import LOOKS
 from rooms.access import rooms_with_read_marks
 from rooms.models import Room
-from spaces.library.text.snippets import MARKUP
 
 register = template.Library()
 ROOMS_IN_RAIL = 25
@@ -40,7 +40,7 @@ def lookup(table: Mapping[object, object], key: object) -> object:
 @register.filter
 def one_line(markdown: str | None) -> str:
     """The start of a message without its markup, to name a task by."""
-    return " ".join(MARKUP.sub("", (markdown or "")[:400]).split())
+    return without_markup((markdown or "")[:400])
 
 
 @register.filter

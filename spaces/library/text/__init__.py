@@ -1,1 +1,1 @@
-"""Pure work on text. It needs only the standard library, so a subprocess starts quickly."""
+"""Pure work on text. It never loads Django, so a subprocess starts quickly."""

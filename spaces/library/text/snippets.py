@@ -3,13 +3,13 @@
 import re
 from itertools import islice
 
+from artifactbridge.core.markup import without_markup
 from spaces.library.text.changes import Parts
 from spaces.library.text.terms import SPACED_WORD, UNSPACED_RUN, fold
 
 LENGTH = 200
 LEAD = 50
 BLOCK = 2000
-MARKUP = re.compile(r"(?m)^ {0,3}(?:#{1,6}|>|[-*+]) +|^[-|: ]{3,}$|\*\*|`+|\]\([^()\s]*\)|!?\[|\|")
 
 
 def pattern_for(query: str) -> re.Pattern[str]:
@@ -26,7 +26,7 @@ def snippet(text: str, pattern: re.Pattern[str]) -> Parts:
     if begin and (space := re.search(r"\s", text[begin:start])):
         begin += space.end()
     stretch = text[begin : begin + LENGTH]
-    plain = " ".join(MARKUP.sub("", stretch).split())
+    plain = without_markup(stretch)
     if not pattern.search(fold(plain)):
         plain = " ".join(stretch.split()) if pattern.search(fold(stretch)) else plain
     return marked("…" * bool(begin) + plain + "…" * (begin + LENGTH < len(text)), pattern)

@@ -39,6 +39,11 @@ def test_an_item_shows_only_while_its_member_is_in_the_audience(
     assert "Hermes asks" not in signed_in(colleague).get("/inbox").text
 
 
+def test_an_excerpt_shows_words_and_not_markdown(member, notify, inbox_of):
+    notify(body="## Risks\n\n| a | **b** |\n|---|---|\n\nSee [the plan](/plan) [draft]")
+    assert inbox_of(member)[0]["body"] == "Risks a b See the plan [draft]"
+
+
 def test_resolving_clears_a_kind_a_member_or_everyone(member, colleague, notify, inbox_of):
     def kinds():
         return [sorted(item["kind"] for item in inbox_of(person)) for person in (member, colleague)]

@@ -29,6 +29,12 @@ def test_components_keep_text_as_text(rf, admin):
     assert 'href="/settings/members" aria-current="page"' in html
 
 
+def test_the_rail_marks_the_library_on_its_other_pages(signed_in, member):
+    browser, mark = signed_in(member), 'href="/library" aria-current="page" data-shortcut'
+    marked = [mark in browser.get(path).text for path in ("/skills", "/documents/new", "/spaces")]
+    assert marked == [True, True, False]
+
+
 def test_a_missing_page_is_a_real_page(client, db):
     response = client.get("/no-such-page")
     assert response.status_code == 404

@@ -13,8 +13,10 @@ async function refresh() {
   const control = document.activeElement;
   const row = control.closest(".item");
   const position = itemsIn(shown).indexOf(row);
+  const tab = shown.querySelector(".tabs :focus")?.getAttribute("href");
   shown.replaceWith(fresh);
   htmx.process(fresh);
+  if (tab) fresh.querySelector(`[href="${tab}"]`).focus();
   if (!row) return;
   const next = document.getElementById(row.id) ?? itemsIn(fresh)[position] ?? itemsIn(fresh).at(-1);
   next?.querySelector(control.tagName)?.focus({ preventScroll: true });

@@ -20,6 +20,7 @@ def test_a_wrong_token_is_diagnosed_and_fixed_and_a_task_runs(
     failure = page.locator(".finding.failed")
     expect(failure).to_contain_text("refused the bearer token")
     expect(failure).to_contain_text("A2A_PEER_TOKENS")
+    expect(failure).to_be_in_viewport()
     assert ["400" in problem for problem in page.problems] == [True]
     page.problems.clear()
 

@@ -1,10 +1,11 @@
 // What every page does. Behaviour hangs on data- attributes, since no inline script may run.
-import { all, morph, on, whenAdded } from "./dom.js";
+import { all, on, whenAdded } from "./dom.js";
 import { toast } from "./feedback.js";
-import { request } from "./requests.js";
 import "./copy.js";
 import "./keys.js";
 import "./overlays.js";
+import "./refresh.js";
+import "./requests.js";
 import "./time.js";
 
 whenAdded("[data-toast]", (note) => {
@@ -20,14 +21,7 @@ whenAdded(".settings-nav [aria-current]", (link) => {
   link.parentElement.scrollLeft = link.offsetLeft - 80;
 });
 
-// An element with an id and data-refresh is drawn again, from its own page, while it is in view.
-setInterval(async () => {
-  const parts = document.hidden ? [] : all("[data-refresh]");
-  const response = parts.length && (await request(location.href).catch(() => null));
-  if (!response) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const part of parts) morph(part, page.getElementById(part.id) ?? part.cloneNode(false));
-}, 10000);
+whenAdded("[data-reveal]", (part) => part.scrollIntoView({ block: "center" }));
 
 on("click", "[data-back]", () => (history.length > 1 ? history.back() : location.assign("/")));
 

@@ -1,4 +1,4 @@
-import { element, on } from "./dom.js";
+import { element, on, whenAdded } from "./dom.js";
 import { toast } from "./feedback.js";
 
 async function copy(text, button) {
@@ -23,6 +23,14 @@ async function textOf(button) {
   if (!response.ok) throw new Error(response.statusText);
   return response.text();
 }
+
+whenAdded(":is(#feed, .prose.document) pre.code", (code) => {
+  const button = element("button", { type: "button", className: "button small", ariaLabel: "Copy code" }, "Copy");
+  button.dataset.copyCode = "";
+  const block = element("div", { className: "code-block" });
+  code.replaceWith(block);
+  block.append(code, button);
+});
 
 on("click", "[data-copy], [data-copy-url], [data-copy-link], [data-copy-code]", async (button) => {
   try {

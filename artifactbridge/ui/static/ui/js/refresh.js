@@ -1,7 +1,7 @@
-// Keeps each [data-refresh] part of the page current, and leaves the rest as it is.
-import { all, morph, on } from "/static/ui/js/dom.js";
+// Keeps each part with an id and data-refresh current, and leaves the rest of the page as it is.
+import { all, morph, on } from "./dom.js";
 
-const INTERVAL = 3000;
+const SECONDS = Number(document.querySelector("[data-refresh]")?.dataset.refresh) || 3;
 // A row must not go while its confirmation is open or its request is out.
 const isInUse = () => document.querySelector("dialog[open], .htmx-request");
 
@@ -13,16 +13,14 @@ async function refresh() {
     .then((response) => (response.ok ? response.text() : ""))
     .catch(() => "");
   const page = new DOMParser().parseFromString(html, "text/html");
-  for (const part of isInUse() ? [] : parts) {
-    const fresh = page.getElementById(part.id);
-    if (!fresh) continue;
-    morph(part, fresh);
+  for (const part of !html || isInUse() ? [] : parts) {
+    morph(part, page.getElementById(part.id) ?? part.cloneNode(false));
     htmx.process(part);
   }
 }
 
 function keepRefreshing() {
-  setTimeout(() => refresh().finally(keepRefreshing), INTERVAL);
+  setTimeout(() => refresh().finally(keepRefreshing), SECONDS * 1000);
 }
 
 on("htmx:afterRequest", "[data-refresh] form", (_, { detail }) => detail.xhr.status === 204 && setTimeout(refresh));
