@@ -28,7 +28,7 @@ class RoomPage:
         self.page.get_by_role("option", name=title).click()
 
     def event(self, text):
-        return self.feed.locator(".event", has_text=text)
+        return self.feed.locator(".event:not(.carded)", has_text=text)
 
     def card(self, number=0):
         return self.feed.locator(".task").nth(number)
