@@ -41,7 +41,8 @@ class Door:
                 headers = {k.lower().encode(): v.encode() for k, v in self.headers.items()}
                 ENDPOINTS[self.path]().handle(headers, self.body)
             else:
-                Client(headers=self.headers | {"Host": "127.0.0.1"}).get(self.path)
+                reply = Client(headers=self.headers | {"Host": "127.0.0.1"}).get(self.path)
+                assert reply.status_code == 200, self.path
         return len(queries)
 
 
@@ -106,7 +107,7 @@ def member_doors(team, library, task):
 
 PAGES = f"""
     /rail /rooms /rooms/{{room}} /rooms/{{room}}?at=5000 /rooms/{{room}}/events?before=1000
-    /rooms/{{room}}/mentions /rooms/{{room}}/choices/documents /rooms/{{room}}/settings
+    /rooms/{{room}}/mentions /rooms/{{room}}/choices/document /rooms/{{room}}/settings
     /rooms/{{room}}/automation /rooms/{{quiet}} /jump /jump?q=budget /jump?q=absent /jump?q={COMMON}
     /inbox /tasks /tasks?state=open /tasks?state=failed /tasks?room={{quiet}} /tasks?agent={{agent}}
     /tasks?sender={{member}} /tasks?agent={{agent}}&state=failed /tasks/overview /tasks/{{task}}
