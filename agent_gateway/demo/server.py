@@ -85,7 +85,7 @@ async def answer(request: Request) -> JSONResponse:
         refusal = Unauthorized("The bearer token is missing or wrong.")
         return JSONResponse(refusal.body(), refusal.status, {"WWW-Authenticate": "Bearer"})
     try:
-        call = msgspec.json.decode(await read_body(request, MIB), type=Call)
+        call = msgspec.json.decode(await read_body(request.scope, request.receive, MIB), type=Call)
     except (ValueError, TooLarge) as error:
         complaint = RpcError(protocol.INVALID_REQUEST, str(error))
         return JSONResponse({"jsonrpc": "2.0", "id": None, "error": complaint.error}, 400)

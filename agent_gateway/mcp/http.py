@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent_gateway.mcp.protocol import Endpoint, Headers, Held, Reply, bearer_of, encode
@@ -45,7 +45,7 @@ def post_only(
         headers = dict(scope["headers"])
         if admit and int(headers.get(b"content-length", max_bytes)) > SMALL_BODY:
             await on_thread(admit, headers)
-        body = await read_body(Request(scope, receive), max_bytes)
+        body = await read_body(scope, receive, max_bytes)
         reply: Reply | Held = await on_thread(handle, headers, body)
         if not isinstance(reply, Held):
             return reply

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet, query, sql
 
 M = TypeVar("M", bound=models.Model)
@@ -34,15 +34,27 @@ def _bound(params: Sequence[Any], values: dict[str, Any], connection: Any) -> li
 
 
 def _execute(statement: str, params: Sequence[Any], values: dict[str, Any]) -> Any:
-    """Returns the rows, or the row count of a statement that has none."""
+    """Returns a SELECT's rows, or another statement's row count."""
     connection: Any = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            # Bound by the server, so that PostgreSQL too plans it only once.
-            connection.connection.prepare_threshold = 1
-            cursor.cursor = _prepared_cursor()(connection.connection)
+    with connection.wrap_database_errors:
+        cursor = _cursor(connection)
         cursor.execute(statement, _bound(params, values, connection))
-        return cursor.fetchall() if cursor.description else cursor.rowcount
+        return cursor.fetchall() if statement.startswith("SELECT") else cursor.rowcount
+
+
+def _cursor(connection: Any) -> Any:
+    """The driver's own: Django's wrappers around it cost as much as a short query."""
+    connection.close_if_health_check_failed()
+    connection.validate_no_broken_transaction()
+    if connection.connection is None:
+        connection.ensure_connection()
+    if connection.vendor == "postgresql":
+        # Bound by the server, so that PostgreSQL too plans it only once.
+        connection.connection.prepare_threshold = 1
+        cursor = _prepared_cursor()(connection.connection)
+    else:
+        cursor = connection.create_cursor()
+    return connection.make_debug_cursor(cursor) if connection.queries_logged else cursor
 
 
 @cache
@@ -110,8 +122,7 @@ class CompiledUpdate:
         return plan
 
     def run(self, **values: Any) -> int:
-        with transaction.atomic(savepoint=False):
-            count: int = _execute(*self._plan, values)
+        count: int = _execute(*self._plan, values)
         return count
 
 

@@ -34,7 +34,7 @@ def guarded(app: ASGIApp, is_member: Callable[[str, str], bool]) -> ASGIApp:
             session_key = request.cookies.get(settings.SESSION_COOKIE_NAME, "")
             if not await _on_thread(is_member, headers.get("authorization", ""), session_key):
                 raise Unauthorized("Sign in, or send a valid API token, and try again.")
-        return await read_body(request, limit)
+        return await read_body(request.scope, request.receive, limit)
 
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
         try:

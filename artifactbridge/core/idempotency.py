@@ -17,7 +17,7 @@ from artifactbridge.core.secrets import hash_token, mask_tokens
 Answer = dict[str, Any]
 
 
-def once(
+def once_in_this_transaction(
     scope: str,
     key: str | None,
     write: Callable[[], Answer],
@@ -30,24 +30,26 @@ def once(
     Pass `request` to refuse a key that comes back with another payload. A replay is JSON
     (ids are strings) with tokens masked. Put ids in an answer, not text that can be erased.
     """
-    with transaction.atomic():
-        if not key:
-            return write(), False
-        receipt = Receipt(
-            digest=hash_token(f"{scope}\n{key}"),
-            fingerprint=hashlib.sha256(request).hexdigest(),
-            expires_at=timezone.now() + keep if keep else None,
-        )
-        # Inserted first, so that a twin waits here until this write commits.
-        if not insert(receipt, unless_taken=True):
-            first = Receipt.objects.get(pk=receipt.pk)
-            if first.fingerprint != receipt.fingerprint:
-                raise Conflict(
-                    "This idempotency key was already used for a different request.",
-                    code="idempotency_key_reused",
-                )
-            return msgspec.json.decode(first.answer), True
-        answer = write()
-        receipt.answer = mask_tokens(msgspec.json.encode(answer, enc_hook=str).decode())
-        update(receipt, ["answer"])
-        return answer, False
+    if not key:
+        return write(), False
+    receipt = Receipt(
+        digest=hash_token(f"{scope}\n{key}"),
+        fingerprint=hashlib.sha256(request).hexdigest(),
+        expires_at=timezone.now() + keep if keep else None,
+    )
+    # Inserted first, so that a twin waits here until this write commits.
+    if not insert(receipt, unless_taken=True):
+        first = Receipt.objects.get(pk=receipt.pk)
+        if first.fingerprint != receipt.fingerprint:
+            raise Conflict(
+                "This idempotency key was already used for a different request.",
+                code="idempotency_key_reused",
+            )
+        return msgspec.json.decode(first.answer), True
+    answer = write()
+    receipt.answer = mask_tokens(msgspec.json.encode(answer, enc_hook=str).decode())
+    update(receipt, ["answer"])
+    return answer, False
+
+
+once = transaction.atomic(once_in_this_transaction)

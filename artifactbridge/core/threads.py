@@ -4,9 +4,11 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
@@ -28,15 +30,39 @@ def reconnecting(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
 
 class DatabaseThreads:
-    """A fixed pool, so that a process holds a fixed number of connections."""
+    """A fixed pool, so that a process holds a fixed number of connections.
+
+    A hop through it takes a third of the time of one through `run_in_executor`.
+    """
 
     def __init__(self, name: str, size: int) -> None:
-        self._pool = ThreadPoolExecutor(size, thread_name_prefix=name)
+        self._name, self._size = name, size
+        self._calls: SimpleQueue[tuple[asyncio.Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self._started = threading.Lock()
 
     async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        call: Callable[[], T] = partial(reconnecting, partial(work, *args, **kwargs))
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._pool, copy_context().run, call)
+        if self._started.acquire(blocking=False):
+            for _ in range(self._size):
+                threading.Thread(target=self._work, name=self._name, daemon=True).start()
+        outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._calls.put((outcome, partial(copy_context().run, work, *args, **kwargs)))
+        return await outcome
+
+    def _work(self) -> None:
+        while True:
+            _answer(*self._calls.get())
+
+
+def _answer(outcome: asyncio.Future[T], call: Callable[[], T]) -> None:
+    if outcome.cancelled():
+        return
+    try:
+        settle = partial(outcome.set_result, reconnecting(call))
+    except Exception as error:
+        settle = partial(outcome.set_exception, error)
+    # A loop that has closed has nobody waiting.
+    with suppress(RuntimeError):
+        outcome.get_loop().call_soon_threadsafe(lambda: outcome.cancelled() or settle())
 
 
 _loop_lock = threading.Lock()

@@ -1,5 +1,6 @@
 """What uvicorn runs: the application, with a request id and the scheme that the browser used."""
 
+import gc
 import logging
 import os
 import re
@@ -20,6 +21,8 @@ PROBES = {"/healthz", "/readyz", "/metrics"}
 
 def application() -> ASGIApp:
     app = import_string("artifactbridge.asgi.application")
+    # What is loaded by now stays, and a collection that walked it would stall every request.
+    gc.freeze()
     if settings.PUBLIC_URL.startswith("https://"):
         app = behind_tls(app)
     return with_request_id(with_access_log(app) if logger.isEnabledFor(logging.INFO) else app)

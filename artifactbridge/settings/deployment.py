@@ -93,13 +93,14 @@ _SQLITE_OPTIONS = {
     "timeout": 30,
     # The size limit lets the log shrink again after a burst of writes.
     "init_command": (
-        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864"
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864;"
+        " PRAGMA temp_store=MEMORY"
     ),
 }
 _POSTGRESQL_OPTIONS = {
     "application_name": "artifactbridge",
-    # Our queries are short, and compiling one takes longer than running it.
-    "options": "-c jit=off",
+    # Our queries are short: compiling one, or planning a prepared one again, takes longer.
+    "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
     # A database host that vanishes must not hold a thread for the system's quarter of an hour.
     "connect_timeout": 5,
     "keepalives_idle": 15,

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from agent_gateway.mcp.tools import Json, Tool
 from artifactbridge.core.commits import group_commit
-from artifactbridge.core.idempotency import once
+from artifactbridge.core.idempotency import once_in_this_transaction
 from delegations.lifecycle import activity, writer
 from delegations.lifecycle.activity import ToolCall
 from delegations.lifecycle.models import Delegation
@@ -72,5 +72,5 @@ def commit(call: ToolCall, key: str | None, write: Callable[[Delegation], Json])
 
     # Keys are as weak as "contrib-1", so each generation and tool has its own.
     scope = f"task:{delegation.pk}:{delegation.generation}:{call.tool}"
-    receipt, replayed = once(scope, key, write_and_record, keep=None)
+    receipt, replayed = once_in_this_transaction(scope, key, write_and_record, keep=None)
     return receipt | {"replayed": replayed}

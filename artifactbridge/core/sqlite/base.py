@@ -1,16 +1,23 @@
 """SQLite whose writers wait on one process lock instead of SQLite's sleep-and-retry."""
 
 import threading
+from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
+
+from artifactbridge.core.sqlite.conversions import Cursor, Operations
 
 _writer = threading.Lock()
 WAIT_SECONDS = 30
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = Operations
     _is_writer = False
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        return self.connection.cursor(factory=Cursor)
 
     def _start_transaction_under_autocommit(self) -> None:
         if not _writer.acquire(timeout=WAIT_SECONDS):
