@@ -30,7 +30,9 @@ def stored(use, member, monkeypatch):
     keys.check_and_record()
     for number in range(5):
         Connection.objects.create(url="https://a.invalid/", bearer=f"bearer {number}")
-    Webhook.objects.create(workspace=member.workspace, url="https://b.invalid/", secret="signing")
+    Webhook.objects.create(
+        workspace=member.workspace, url="https://b.invalid/", secret="signing", events=["*"]
+    )
     TOTP.activate(member.user, "totp-secret")
 
 
