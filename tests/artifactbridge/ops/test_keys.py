@@ -31,7 +31,11 @@ def stored(use, member, monkeypatch):
     for number in range(5):
         Connection.objects.create(url="https://a.invalid/", bearer=f"bearer {number}")
     Webhook.objects.create(
-        workspace=member.workspace, url="https://b.invalid/", secret="signing", events=["*"]
+        workspace=member.workspace,
+        url="https://b.invalid/",
+        owner=member,
+        secret="signing",
+        events=["*"],
     )
     TOTP.activate(member.user, "totp-secret")
 
