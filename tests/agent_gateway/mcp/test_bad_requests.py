@@ -10,6 +10,7 @@ from django.db import connections
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from agent_gateway.tools import asgi
 from spaces.catalog.actions import create_space
 from spaces.library.actions.documents import create_document
 
@@ -143,7 +144,7 @@ def test_any_argument_of_any_tool_gets_an_answer(door):
 @pytest.mark.parametrize("path", ["/mcp", "/mcp/agent-gateway"])
 def test_a_database_outage_is_a_503_and_passes(db, monkeypatch, path):
     # Run afresh, so that its threads have no connection yet.
-    app = runpy.run_module("agent_gateway.tools.asgi")["routes"][path]
+    app = runpy.run_path(asgi.__file__)["routes"][path]
     headers = {"Authorization": "Bearer agw_x", "X-ArtifactBridge-Delegation-Token": "dlt_x"}
 
     async def refusal():
