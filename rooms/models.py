@@ -4,13 +4,13 @@ from django.utils import timezone
 
 from artifactbridge.core.models import Record
 from artifactbridge.workspaces.audiences import AudienceQuerySet
-from artifactbridge.workspaces.models import Audience, Member, Workspace
+from artifactbridge.workspaces.models import Audience, Member, Workspace, WorkspaceKey
 from spaces.catalog.models import Space
 from spaces.library.models import Document, Version
 
 
 class Room(Record):
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    workspace = WorkspaceKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     audience = models.OneToOneField(Audience, models.PROTECT, related_name="+")
     owner = models.ForeignKey(Member, models.PROTECT, related_name="+")
     title = models.CharField(max_length=200)

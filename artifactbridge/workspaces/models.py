@@ -1,7 +1,8 @@
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.db.models.fields.related_lookups import RelatedExact
 
 from artifactbridge.core.models import Record
 
@@ -19,6 +20,20 @@ class User(AbstractBaseUser, Record):
 class Workspace(Record):
     name = models.CharField(max_length=100)
     spaces_enabled = models.BooleanField(default=True)
+
+
+class WorkspaceKey(models.ForeignKey[Workspace, Workspace]):
+    """The link from a row to its workspace."""
+
+
+@WorkspaceKey.register_lookup
+class InWorkspace(RelatedExact):
+    """SQLite takes any indexed equality for a few rows, and would scan a whole workspace sooner
+    than look twenty ids up."""
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        condition, parameters = self.as_sql(compiler, connection)
+        return f"likely({condition})", parameters
 
 
 class Member(Record):
@@ -100,7 +115,7 @@ class CacheEntry(models.Model):
 class AuditEntry(Record):
     """Admins read these, so `data` holds ids and settings, never private titles or text."""
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    workspace = WorkspaceKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     actor = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     action = models.CharField(max_length=60)
     data = models.JSONField(default=dict)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from artifactbridge.core.models import Record
 from artifactbridge.core.secrets import EncryptedField
 from artifactbridge.workspaces.audiences import open_to
-from artifactbridge.workspaces.models import Member, Workspace
+from artifactbridge.workspaces.models import Member, Workspace, WorkspaceKey
 from delegations.executors.models import Agent, Connection, Executor
 from delegations.lifecycle.states import FINAL, IN_FLIGHT, OPEN, TASK_NOT_FOUND, State, Stop
 from rooms.models import Event, Room
@@ -32,7 +32,7 @@ class DelegationQuerySet(models.QuerySet["Delegation"]):
 class Delegation(Record):
     """One task. Its text lives only in Room events, so that erasing one leaves no copy."""
 
-    workspace = models.ForeignKey(Workspace, **UNINDEXED)
+    workspace = WorkspaceKey(Workspace, **UNINDEXED)
     room = models.ForeignKey(Room, models.PROTECT, related_name="delegations", db_index=False)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="delegations", db_index=False)
     sender = models.ForeignKey(Member, **UNINDEXED)
@@ -102,8 +102,8 @@ class Delegation(Record):
             models.Index(fields=["workspace", "-created_at"]),
             models.Index(fields=["workspace", "state", "-created_at"]),
             models.Index(fields=["room", "-created_at"]),
-            models.Index(fields=["agent", "-created_at"]),
-            models.Index(fields=["sender", "-created_at"]),
+            models.Index(fields=["agent", "-created_at", "state"]),
+            models.Index(fields=["sender", "-created_at", "state"]),
             models.Index(fields=["context_id"]),
             models.Index(
                 fields=["executor", "-finished_at"],

@@ -6,13 +6,13 @@ from django.utils import timezone
 
 from artifactbridge.core.models import Record
 from artifactbridge.workspaces.audiences import AudienceQuerySet, open_to
-from artifactbridge.workspaces.models import Audience, Member, Workspace
+from artifactbridge.workspaces.models import Audience, Member, Workspace, WorkspaceKey
 
 
 class Owned(Record):
     """Something that one member owns and shares through an audience."""
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    workspace = WorkspaceKey(Workspace, models.CASCADE, related_name="+")
     owner = models.ForeignKey(Member, models.PROTECT, related_name="+")
     audience = models.ForeignKey(Audience, models.PROTECT, related_name="+")
 
@@ -95,7 +95,10 @@ class Document(Owned):
 
     class Meta:
         indexes = [
-            models.Index(fields=["workspace", "-updated_at", "-id"], name="recent_documents"),
+            # With the title, so that a filter on it reads no row that it does not match.
+            models.Index(
+                fields=["workspace", "-updated_at", "-id", "folded_title"], name="recent_documents"
+            ),
             models.Index(fields=["folder", "-updated_at", "-id"], name="documents_in_folder"),
             models.Index(
                 fields=["workspace", "-updated_at"],
@@ -163,7 +166,7 @@ class Proposal(Record):
         REJECTED = "rejected"
         WITHDRAWN = "withdrawn"
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    workspace = WorkspaceKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     document = models.ForeignKey(Document, models.CASCADE, related_name="proposals")
     base = models.ForeignKey(Version, models.PROTECT, related_name="+")
     # For an agent's proposal, the member for whom it works.
