@@ -9,8 +9,10 @@ from django.test.utils import CaptureQueriesContext
 
 from agent_gateway.tools.member.endpoint import Personal
 from agent_gateway.tools.task.endpoint import Gateway
+from spaces.catalog.actions import create_space
 from spaces.catalog.models import Skill
 from spaces.library.actions.proposals import propose_change
+from spaces.library.models import Document
 from tests.seeding import WORDS
 
 ENDPOINTS = {"/mcp/agent-gateway": Gateway, "/mcp": Personal}
@@ -64,6 +66,8 @@ def task_tools(library, secrets):
 
 def member_doors(team, library, task):
     proposal = propose_change(member=team.admin, document_id=library.document_id, content="New")
+    some = Document.objects.filter(folder=None).values_list("pk", flat=True)[:100]
+    fixed = create_space(owner=team.admin, name="Fixed", references={"document_ids": list(some)})
     ids = {
         "room": team.rooms[0].pk,
         "quiet": team.rooms[1].pk,
@@ -73,7 +77,8 @@ def member_doors(team, library, task):
         "member": team.admin.pk,
         "document": library.document_id,
         "folder": library.folder_ids[0],
-        "space": library.space_id,
+        "space": fixed.pk,
+        "growing_space": library.space_id,
         "skill": Skill.objects.earliest("created_at").pk,
         "proposal": proposal.pk,
     }
@@ -97,7 +102,7 @@ def member_doors(team, library, task):
         "create_document": {"title": "Notes", "content_md": "Some notes"},
         "get_review_status": {"review_request_id": proposal.pk},
         "list_spaces": {},
-        "read_space_context": {"space_id": library.space_id},
+        "read_space_context": {"space_id": fixed.pk},
         "list_skills": {},
         "read_skill": {"slug": "skill-0"},
     }
@@ -115,7 +120,8 @@ PAGES = f"""
     /library /library?q={COMMON} /library?q={RARE} /library/archived /library/folders/{{folder}}
     /documents/new /documents/{{document}} /documents/{{document}}/edit
     /documents/{{document}}/versions /proposals /proposals/{{proposal}}
-    /spaces /spaces/{{space}} /spaces/{{space}}/choices /spaces/{{space}}/choices?q={RARE}
+    /spaces /spaces/{{space}} /spaces/{{growing_space}}
+    /spaces/{{space}}/choices /spaces/{{space}}/choices?q={RARE}
     /skills /skills/{{skill}} /settings/profile /settings/members /settings/tokens
     /settings/audit /settings/webhooks /settings/notifications /settings/connect
 """.split()

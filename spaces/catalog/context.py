@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core import signing
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet, Window
 
 from artifactbridge.core.errors import Invalid
 from artifactbridge.core.links import public_url
@@ -74,11 +74,12 @@ class _Reader:
     def page(self, name: str, after: Q | None = None) -> Item:
         """In order of creation, so that no rename or edit moves an item between pages."""
         rows, describe = self._list(name)
-        found = list(rows.filter(after or Q()).order_by("created_at", "id")[: self.limit + 1])
+        counted = rows.filter(after or Q()).annotate(total=Window(Count("*")))
+        found = list(counted.order_by("created_at", "id")[: self.limit + 1])
         items, has_more = found[: self.limit], len(found) > self.limit
         return {
             "items": describe(items),
-            "total": rows.count(),
+            "total": rows.count() if after else found[0]["total"] if found else 0,
             "has_more": has_more,
             "next_cursor": self._cursor(name, items[-1]) if has_more else None,
         }
@@ -106,7 +107,7 @@ class _Reader:
         graph, root = self.graph, self.graph.root.id
         match name:
             case "direct_documents":
-                return self._documents.filter(self._direct), _documents
+                return self._documents.filter(_gathered([root], self._own_folders)), _documents
             case "included_documents":
                 return self._documents.filter(self._included), self._included_documents
             case "documents":
@@ -140,14 +141,11 @@ class _Reader:
         return {pk for pk, spaces in suppliers.items() if self.graph.root.id in spaces}
 
     @cached_property
-    def _direct(self) -> Q:
-        return pointed_to([self.graph.root.id], self._own_folders)
-
-    @cached_property
     def _included(self) -> Q:
         graph = self.graph
         others = graph.spaces.keys() - {graph.root.id}
-        return pointed_to(others, graph.folders.keys() - self._own_folders) & ~self._direct
+        direct = pointed_to([graph.root.id], self._own_folders)
+        return _gathered(others, graph.folders.keys() - self._own_folders) & ~direct
 
     def _included_documents(self, rows: list[Item]) -> list[Item]:
         listing = self._listing(DocumentReference, "document", rows)
@@ -189,6 +187,13 @@ class _Reader:
             for pk in ordered[: OVERVIEW_ITEMS + 1]
         )
         return {"from_space": first, "via": others}
+
+
+def _gathered(space_ids: Iterable[UUID], folder_ids: Iterable[UUID]) -> Q:
+    """As `pointed_to`, but for reading them all: the cost follows the Space, not the library."""
+    listed = DocumentReference.objects.filter(space__in=one_of(space_ids)).values("document")
+    filed = Document.objects.filter(folder__in=one_of(folder_ids)).values("pk")
+    return Q(pk__in=listed.union(filed, all=True))
 
 
 def _documents(rows: list[Item]) -> list[Item]:

@@ -17,7 +17,7 @@ QUERIES = {
     "upload_image": 7,
     "create_document": 24,
     "propose_change": 21,
-    "read_space_context": 20,
+    "read_space_context": 14,
     "read_skill": 6,
 }
 
