@@ -10,6 +10,8 @@ from spaces.catalog.actions import create_space
 from spaces.library.actions.documents import create_document
 from tests.e2e.room_page import RoomPage
 from tests.peers.hermes import Hermes
+from tests.peers.scripted import HangUp, ScriptedPeer
+from tests.processes import eventually
 
 
 @pytest.fixture
@@ -122,6 +124,24 @@ def test_steps_open_downwards_at_the_end_of_the_conversation(hermes, sender):
     summary.click()
     expect(sender.page.locator("#to-latest")).to_be_visible()
     assert summary.bounding_box()["y"] == top
+
+
+def test_an_uncertain_delivery_to_an_agent_added_since_the_page_opened(connect, sender):
+    peer = connect(ScriptedPeer(), "Newcomer")
+    peer.on |= {"SendMessage": HangUp(), "ListTasks": {"tasks": []}}
+
+    def is_offered():
+        sender.field.fill("")
+        sender.field.fill("@")
+        return sender.page.get_by_role("option", name="Newcomer").count()
+
+    eventually(is_offered, interval=0.3)
+    sender.send("@Newcomer Work")
+    expect(sender.feed.locator(".mention")).to_have_text("@Newcomer")
+    expect(sender.state()).to_have_text("Delivery uncertain")
+    sender.card().get_by_role("button", name="Reconcile").click()
+    expect(sender.page.locator(".toast")).to_contain_text("Nothing is resent")
+    assert sum(call.method == "SendMessage" for call in peer.requests) == 1
 
 
 def test_lost_task(hermes, sender, watcher):

@@ -9,10 +9,12 @@ const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase
 
 let pattern;
 
-/** Marks the names of agents and people in messages. */
+/** Marks the names of agents and people in messages. A later call brings newer names. */
 function highlight(names) {
   const escaped = names.sort((a, b) => b.length - a.length).map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const isWatching = Boolean(pattern);
   pattern = new RegExp(`(?<![\\p{L}\\p{N}_/])(@(?:${escaped.join("|")}))(?![\\p{L}\\p{N}_])`, "iu");
+  if (isWatching) return;
   whenAdded("#feed .prose", (prose) => {
     const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
     const texts = [];
@@ -49,7 +51,7 @@ export function mentionPicker(field, list, url) {
     loadedAt = Date.now();
     const response = await request(url).catch(() => null);
     if (response) list.innerHTML = await response.text();
-    if (response && !pattern) highlight(all("[role=option]", list).map((option) => option.dataset.name));
+    if (response) highlight(all("[role=option]", list).map((option) => option.dataset.name));
     filter();
   }
 
