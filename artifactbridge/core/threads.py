@@ -71,7 +71,9 @@ _running: set[Future[Any]] = set()
 
 @cache
 def _start_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    from uvicorn.loops.auto import auto_loop_factory
+
+    loop = auto_loop_factory()()
     threading.Thread(target=loop.run_forever, name="outbound", daemon=True).start()
     return loop
 

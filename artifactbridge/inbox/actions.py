@@ -5,10 +5,11 @@ from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import CharField, DateTimeField
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from artifactbridge.core.compiled import insert_many
+from artifactbridge.core.compiled import Compiled, Param, insert_many
 from artifactbridge.core.markup import without_markup
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import scrubbed
@@ -20,6 +21,13 @@ from artifactbridge.workspaces.models import Audience, Member
 DELIVER = "artifactbridge.inbox.tasks.deliver"
 EXCERPT_LENGTH = 400
 
+_channels_of_new = Compiled(
+    lambda: Item.objects.filter(
+        subject=Param("subject", CharField()),
+        created_at=Param("at", DateTimeField()),
+        member__channels__isnull=False,
+    ).values_list("pk", "member__channels", "member__channels__kinds")
+)
 NEWS = {Kind.RESULT, Kind.FAILURE, Kind.MENTION}
 
 
@@ -38,8 +46,10 @@ def notify(
 
     `url` is a path, `subject` is what `resolve` takes, and `body` is copied from `source_id`.
     """
+    now = timezone.now()
     items = {
         member_id: Item(
+            created_at=now,
             member_id=member_id,
             audience_id=audience.pk if isinstance(audience, Audience) else audience,
             kind=Kind(kind),
@@ -56,10 +66,9 @@ def notify(
     insert_many(list(items.values()))
     if settings.EMAIL_IS_CONFIGURED:
         ensure_email_channels(items)
-    channels = Channel.objects.filter(member__in=items).values_list("pk", "member", "kinds")
     if notifications := [
-        Notification(item=items[member_id], channel_id=channel_id)
-        for channel_id, member_id, kinds in channels
+        Notification(item_id=item_id, channel_id=channel_id)
+        for item_id, channel_id, kinds in _channels_of_new.rows(subject=subject, at=now)
         if kind in kinds
     ]:
         Notification.objects.bulk_create(notifications)

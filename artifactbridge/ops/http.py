@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import re
+import sys
 import time
 from urllib.parse import urlsplit
 
@@ -23,6 +24,8 @@ def application() -> ASGIApp:
     app = import_string("artifactbridge.asgi.application")
     # What is loaded by now stays, and a collection that walked it would stall every request.
     gc.freeze()
+    # A tool call gives way at every query, and would wait 5 ms each time for a page being drawn.
+    sys.setswitchinterval(0.001)
     if settings.PUBLIC_URL.startswith("https://"):
         app = behind_tls(app)
     return with_request_id(with_access_log(app) if logger.isEnabledFor(logging.INFO) else app)

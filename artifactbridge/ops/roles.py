@@ -1,5 +1,6 @@
 """Runs each role until SIGTERM or Ctrl-C, and then stops it in good order."""
 
+import gc
 import logging
 import os
 import signal
@@ -72,6 +73,7 @@ def _consumer() -> Callable[[], object]:
     from artifactbridge.core.queue import app
 
     app_modules("tasks")
+    gc.freeze()
     return app.WorkController(
         pool_cls="threads",
         concurrency=WORKER_THREADS,

@@ -24,7 +24,7 @@ class Cursor(base.SQLiteCursorWrapper):
     def convert_query(self, query: str, *, param_names: Any = None) -> str:
         if param_names is None and len(query) <= LONGEST_KEPT:
             return _with_question_marks(query)
-        return super().convert_query(query, param_names=param_names)
+        return str(super().convert_query(query, param_names=param_names))  # type: ignore[misc]
 
 
 class Operations(operations.DatabaseOperations):
