@@ -39,6 +39,8 @@ def create_token(
     wanted = set(scopes)
     if not wanted or not wanted <= set(Scope.values):
         raise Invalid("Choose one or more of the scopes read, write and admin.")
+    if Scope.READ not in wanted:
+        raise Invalid("Choose the scope read too: the reply to a write shows what it wrote to.")
     # Locked, so that neither a removal nor a replacement can miss this token.
     member = locked_member(member)
     if replace:
@@ -65,7 +67,10 @@ def revoke_token(*, member: Member, token_id: UUID) -> None:
 
 
 def authenticate(authorization: str, workspace_pin: str | None = None) -> ApiToken:
-    """The live token behind an Authorization header, with its member loaded."""
+    """The live token behind an Authorization header, with the member that it acts as.
+
+    Without the `admin` scope that is an ordinary member, so no action gives it an admin's powers.
+    """
     scheme, _, secret = authorization.strip().partition(" ")
     tokens = ApiToken.objects.select_related("member__user", "member__workspace")
     try:
@@ -81,11 +86,14 @@ def authenticate(authorization: str, workspace_pin: str | None = None) -> ApiTok
         raise Forbidden("This token belongs to another workspace.", code="workspace_mismatch")
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+    token.member.is_admin &= Scope.ADMIN in token.scopes
     return token
 
 
 def require_scope(token: ApiToken, scope: str) -> None:
-    if scope not in token.scopes:
-        raise Forbidden(f"This token lacks the '{scope}' scope.", code="scope_insufficient")
+    """Every call needs `read` too, since even a write answers with what it wrote to."""
+    for needed in (scope, Scope.READ):
+        if needed not in token.scopes:
+            raise Forbidden(f"This token lacks the '{needed}' scope.", code="scope_insufficient")
     if scope == Scope.ADMIN:
         require_admin(token.member)

@@ -90,6 +90,7 @@ def test_no_route_answers_without_a_token_or_without_its_scope(api, admin, make_
             (session, (401, "unauthorized")),
             (former_member, (401, "unauthorized")),
             (lacking[call.scope], (403, "scope_insufficient")),
+            (lacking["read"], (403, "scope_insufficient")),
             *([(former_admin, (403, "admin_required"))] if call.scope == "admin" else []),
         ]
         for client, answer in expected:

@@ -33,7 +33,6 @@ class Personal(FullEndpoint[PersonalAgent]):
             headers.get(b"authorization", b"").decode("latin-1"),
             headers.get(b"x-artifactbridge-workspace", b"").decode("latin-1"),
         )
-        # Even a write answers with what it wrote to.
         tokens.require_scope(token, Scope.READ)
         return PersonalAgent(token)
 

@@ -7,6 +7,9 @@ from rest_framework.test import APIClient
 
 from artifactbridge.workspaces import tokens
 from artifactbridge.workspaces.models import ApiToken
+from delegations.lifecycle.starting import delegate
+from rooms.actions import create_room
+from spaces.library.actions.documents import create_document
 
 
 def me(secret):
@@ -35,7 +38,8 @@ def test_a_token_is_shown_once_then_used_and_revoked(member, colleague, signed_i
     [
         ({"scopes": []}, 400),
         ({"scopes": ["root"]}, 400),
-        ({"scopes": ["admin"]}, 403),
+        ({"scopes": ["write"]}, 400),
+        ({"scopes": ["read", "admin"]}, 403),
         ({"days": "-1"}, 400),
         ({"name": " "}, 400),
     ],
@@ -70,3 +74,28 @@ def test_no_cache_keeps_a_new_token_or_shares_an_export(admin, signed_in):
     shown = browser.post("/settings/tokens", {"name": "Laptop", "scopes": "read"})
     assert ("afb_" in shown.text, shown["Cache-Control"]) == (True, "no-store")
     assert browser.get("/settings/audit.csv")["Cache-Control"] == "private, no-cache"
+
+
+def test_an_admins_powers_need_the_admin_scope(api, admin, member, room, make_agent):
+    agent, unshared = make_agent(), make_agent("Unshared", everyone=False)
+    unshared.audience.grants.all().delete()
+    private = create_room(member=member, title="Private", private=True)
+    here, hidden = (
+        delegate(member=member, room_id=each.pk, agent_id=agent.pk, task="Go")
+        for each in (room, private)
+    )
+    document = create_document(owner=member, title="Plan", content="", visibility="workspace")
+
+    def statuses(client):
+        responses = [
+            client.get(f"/api/v1/agents/{unshared.pk}"),
+            client.post(f"/api/v1/delegations/{hidden.pk}/cancel"),
+            client.post(f"/api/v1/delegations/{here.pk}/cancel"),
+            client.post(f"/api/v1/rooms/{room.pk}/events/{here.request_id}/erase"),
+            client.post(f"/api/v1/rooms/{room.pk}/close"),
+            client.post(f"/api/v1/documents/{document.pk}/archive"),
+        ]
+        return [response.status_code for response in responses]
+
+    assert statuses(api(admin, ["read", "write"])) == [404, 404, 403, 403, 403, 403]
+    assert statuses(api(admin)) == [200] * 6
