@@ -14,7 +14,7 @@ from artifactbridge.core.markup import without_markup
 from artifactbridge.core.queue import ring
 from artifactbridge.core.text import scrubbed
 from artifactbridge.inbox.access import open_items, visible_items
-from artifactbridge.inbox.models import EMAIL, Channel, Item, Kind, Notification, WebhookDelivery
+from artifactbridge.inbox.models import EMAIL, Channel, Item, Kind, Notification
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Audience, Member
 
@@ -88,7 +88,6 @@ def resolve(subject: str, kind: str | None = None, member: Member | UUID | None 
 def erase(source_id: UUID) -> None:
     """Clears every copy of a text, including those that are waiting to be sent."""
     Item.objects.filter(source_id=source_id).update(body="")
-    WebhookDelivery.objects.filter(source_id=source_id).delete()
 
 
 def dismiss(*, member: Member, item_id: UUID) -> Item:

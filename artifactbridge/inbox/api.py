@@ -53,9 +53,16 @@ class WebhookChange(serializers.Serializer[Any]):
 
 
 class WebhookDeliverySerializer(serializers.ModelSerializer[WebhookDelivery]):
+    data = serializers.SerializerMethodField(  # type: ignore[assignment]
+        help_text="Empty once its subject is private."
+    )
+
     class Meta:
         model = WebhookDelivery
         fields = ["id", "type", "data", "state", "attempts", "outcome", "due_at", "created_at"]
+
+    def get_data(self, delivery: WebhookDelivery) -> dict[str, Any]:
+        return {} if delivery.has_become_private else dict(delivery.data)
 
 
 class Inbox(ApiListView):
@@ -135,4 +142,5 @@ class WebhookDeliveries(WebhookView, ApiListView):
     queryset = WebhookDelivery.objects.none()
 
     def get_queryset(self) -> QuerySet[WebhookDelivery]:
-        return webhooks.access_webhook(self.member, self.kwargs["webhook_id"]).deliveries.all()
+        webhook = webhooks.access_webhook(self.member, self.kwargs["webhook_id"])
+        return webhook.deliveries.select_related("audience")

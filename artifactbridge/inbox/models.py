@@ -114,10 +114,13 @@ class WebhookDelivery(Delivery):
     audience = models.ForeignKey(Audience, models.CASCADE, null=True, related_name="+")
     type = models.CharField(max_length=60)
     data = models.JSONField(encoder=DjangoJSONEncoder)
-    source_id = models.UUIDField(null=True, blank=True, db_index=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["webhook", "-created_at"]),
             models.Index(fields=["created_at"]),
         ]
+
+    @property
+    def has_become_private(self) -> bool:
+        return self.audience is not None and not self.audience.everyone

@@ -138,7 +138,7 @@ class WebhookOutbox(Outbox[WebhookDelivery]):
     def reason_to_drop(self, delivery: WebhookDelivery) -> str | None:
         if not delivery.webhook.is_active:
             return "Not sent: the webhook is paused"
-        if delivery.audience and not delivery.audience.everyone:
+        if delivery.has_become_private:
             return "Not sent: its subject has become private"
         return None
 

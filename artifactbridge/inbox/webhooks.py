@@ -45,7 +45,6 @@ def emit(
     type: str,
     data: Mapping[str, Any],
     audience: Audience | UUID | None,
-    source_id: UUID | None = None,
 ) -> None:
     """Queues an event, inside the caller's transaction. `audience` is None if it has none.
 
@@ -60,9 +59,7 @@ def emit(
     if not wanted or (audience_id and not Audience.objects.get(pk=audience_id).everyone):
         return
     WebhookDelivery.objects.bulk_create(
-        WebhookDelivery(
-            webhook_id=pk, audience_id=audience_id, type=type, data=data, source_id=source_id
-        )
+        WebhookDelivery(webhook_id=pk, audience_id=audience_id, type=type, data=data)
         for pk in wanted
     )
     ring(DELIVER)

@@ -120,7 +120,9 @@ class StepSerializer(Shape):
     name = serializers.CharField()
     label = serializers.CharField()  # type: ignore[assignment]
     code = serializers.CharField(allow_null=True)
-    evidence = serializers.CharField(allow_null=True)
+    evidence = serializers.CharField(
+        allow_null=True, help_text="Of a refusal, only for the task's sender."
+    )
     arguments = serializers.JSONField(allow_null=True, help_text="Only for the task's sender.")
     document = NamedSerializer(allow_null=True, help_text="Only if you can open it.")
 
@@ -128,6 +130,7 @@ class StepSerializer(Shape):
 def describe_steps(member: Member, delegation: Delegation, steps: list[Step]) -> list[Json]:
     ids = {step.document_id for step in steps if step.document_id}
     titles = dict(Document.objects.visible_to(member).filter(pk__in=ids).values_list("pk", "title"))
+    is_sender = member.pk == delegation.sender_id
     return [
         {
             "at": step.at,
@@ -136,8 +139,11 @@ def describe_steps(member: Member, delegation: Delegation, steps: list[Step]) ->
             "name": step.name,
             "label": step.label,
             "code": step.code or None,
-            "evidence": step.evidence or None,
-            "arguments": step.arguments if member.pk == delegation.sender_id else None,
+            # A refusal's message may quote the arguments.
+            "evidence": (step.evidence or None)
+            if is_sender or step.kind != Step.Kind.REFUSAL
+            else None,
+            "arguments": step.arguments if is_sender else None,
             "document": {"id": step.document_id, "name": titles[step.document_id]}
             if step.document_id in titles
             else None,

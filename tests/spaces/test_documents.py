@@ -4,6 +4,9 @@ from uuid import uuid4
 
 import pytest
 
+from artifactbridge.workspaces import members
+from spaces.library.models import Document
+
 
 def code(reply):
     return reply["error"]["code"]
@@ -165,3 +168,17 @@ def test_a_push_can_tell_what_changed_on_either_side(me, them):
     assert (row["external_id"], row["edited_since_upload"]) == ("Docs/a.md", True)
     assert me.titles(external_id_prefix="docs/") == them.titles(external_id_prefix="Docs/") == []
     assert "Docs/" not in str(them.get("/documents"))
+
+
+def test_an_upsert_never_writes_to_a_document_that_its_owner_has_lost(api, admin, member):
+    def upsert(content):
+        body = {"external_id": "plan.md", "title": "Plan", "content": content}
+        return api(member).post("/api/v1/documents/upsert", body).json()
+
+    lost = upsert("Before")
+    members.remove_member(actor=admin, member_id=member.pk)
+    members.add_member(workspace=member.workspace, email=member.user.email)
+
+    fresh = upsert("After")
+    assert (fresh["outcome"], upsert("Again")["id"]) == ("created", fresh["id"])
+    assert Document.objects.get(pk=lost["id"]).current.content == "Before"

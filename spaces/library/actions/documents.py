@@ -174,10 +174,11 @@ def upsert_document(
     with transaction.atomic():
         # One owner's upserts take turns, so that two cannot both create it.
         Member.objects.select_for_update(no_key=True).get(pk=owner.pk)
-        document = (
-            named_by(owner).filter(external_id=external_id).select_for_update(no_key=True).first()
-        )
+        named = named_by(owner).filter(external_id=external_id)
+        document = named.visible_to(owner).select_for_update(of=["self"], no_key=True).first()
         if document is None:
+            # Someone who left and came back has lost the private documents that they had.
+            named.update(external_id="")
             outcome = "created"
             document = store_document(
                 owner=owner,

@@ -124,6 +124,17 @@ def test_tool_calls_show_as_progress_and_only_the_sender_sees_arguments(turn, ta
     assert [step["arguments"] for step in theirs if step["kind"] == "tool"] == [None]
 
 
+def test_only_the_sender_reads_a_refusal_that_quotes_an_argument(
+    turn, task, rest, signed_in, member, admin
+):
+    turn.call("contribute", kind="Mergers", body="A")
+
+    for reader in (member, admin):
+        timeline = rest(reader).get(f"/delegations/{task.id}/timeline").text
+        for text in (timeline, signed_in(reader).get(f"/tasks/{task.id}").text):
+            assert ("validation_error" in text, "Mergers" in text) == (True, reader == member)
+
+
 @pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one lock for everything")
 def test_a_locked_room_holds_up_only_its_own_progress(hermes, turn, task, ask, member, room):
     other = ask(room=create_room(member=member, title="Other"))

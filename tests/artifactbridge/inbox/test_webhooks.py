@@ -52,20 +52,19 @@ def test_a_running_server_signs_and_retries(server, rest, admin, receiver, emit)
 
 
 def test_only_wanted_events_that_everyone_can_open_go_out(
-    deliver, webhook, receiver, admin, outsider, emit
+    deliver, webhook, receiver, admin, outsider, emit, api
 ):
     shared, made_private = (create_audience(admin, everyone=True) for _ in range(2))
-    erased = uuid4()
     emit(audience=shared, data={"n": 1})
     emit(type="proposal.decided")
     emit(workspace_id=outsider.workspace_id)
     emit(audience=create_audience(admin, everyone=False))
-    emit(audience=made_private)
-    emit(source_id=erased)
+    emit(audience=made_private, data={"title": "Mergers"})
     change_audience(made_private, everyone=False)
-    actions.erase(erased)
     deliver()
     assert [json.loads(body)["data"] for body, _ in receiver.received] == [{"n": 1}]
+    log = api(admin).get(f"/api/v1/webhooks/{webhook.pk}/deliveries").json()["results"]
+    assert [entry["data"] for entry in log] == [{}, {"n": 1}]
 
 
 def test_retries_end_and_can_be_started_again(deliver, webhook, receiver, admin, emit, signed_in):

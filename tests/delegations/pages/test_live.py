@@ -122,3 +122,17 @@ def test_streams_close_on_shutdown(server, stream, member, room):
             assert "ERROR" not in server.log.read_bytes()[before:].decode()
         finally:
             server.start()
+
+
+def test_erasing_a_request_redraws_the_card_that_quotes_it(
+    reader, member, room, make_agent, start, reply
+):
+    make_agent()
+    task = reply(start("@Hermes Use hunter2"))
+    room.refresh_from_db()
+
+    actions.erase_event(member=member, room_id=room.pk, event_id=task.request_id)
+
+    [delivery] = reads.deliveries(room.pk, [(reader(member), room.last_change)])
+    drawn = "".join(decoded(delivery)["parts"])
+    assert (f'data-task="{task.pk}"' in drawn, "hunter2" in drawn) == (True, False)
