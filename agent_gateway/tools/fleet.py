@@ -39,7 +39,7 @@ def reply(headers: Headers, body: bytes) -> tuple[int, bytes]:
         raise Refusal("Send a JSON-RPC SendMessage whose message has a contextId and parts.")
     if not (isinstance(reply_id, int) or id_in(reply_id)):
         raise Refusal("The request needs an id, which tells a retry from a new reply.")
-    seen = read_reply(message)
+    seen = read_reply(message).without_bearer(receiver.connection)
     # An id is only a clock reading, so it is unique within a context and no further.
     once(
         f"fleet:{receiver.pk}:{context_id}",

@@ -9,6 +9,8 @@ from artifactbridge.workspaces.audiences import AudienceQuerySet
 from artifactbridge.workspaces.models import Audience, Workspace
 from spaces.catalog.models import Space
 
+MIN_MASKED_BEARER = 12
+
 
 class ExecutorKind(models.TextChoices):
     A2A = "a2a", "A2A agent"
@@ -30,6 +32,11 @@ class Connection(Record):
     is_hermes = models.BooleanField(default=False)
     # What the Agent Card said of itself: name, description and skills.
     card = models.JSONField(default=dict)
+
+    def without_bearer(self, text: str) -> str:
+        """A peer may quote the bearer back. A short one could be an ordinary word, so it stays."""
+        is_distinct = len(self.bearer) >= MIN_MASKED_BEARER
+        return text.replace(self.bearer, "[bearer]") if is_distinct else text
 
 
 class Executor(Record):

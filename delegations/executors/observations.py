@@ -1,10 +1,12 @@
 """What the lifecycle and a transport say to each other."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 from uuid import UUID
+
+from delegations.executors.models import Connection
 
 
 class Seen(StrEnum):
@@ -47,6 +49,9 @@ class Observation:
     # The peer gave up on the task, but its agent may not have.
     may_be_running: bool = False
     files: tuple[ResultFile, ...] = ()
+
+    def without_bearer(self, connection: Connection) -> Self:
+        return replace(self, text=connection.without_bearer(self.text))
 
 
 @dataclass(frozen=True)

@@ -58,4 +58,6 @@ async def _renew_proof(runner: Executor) -> None:
 async def _greet(receiver: Executor) -> None:
     context_id = receiver.handshake["context_id"]
     seen = await send_text(receiver.connection, context_id, handshakes.TEXT)
-    await _database.run(handshakes.note, receiver.pk, context_id, seen)
+    await _database.run(
+        handshakes.note, receiver.pk, context_id, seen.without_bearer(receiver.connection)
+    )

@@ -133,6 +133,7 @@ class Line:
         ring(queue.ATTEND, self.executor.pk)
 
     def _store(self, call: Call, source: Source, seen: Observation) -> Delegation:
+        seen = seen.without_bearer(self.connection)
         # Trouble is noted first, or a requeued task would go straight out again.
         if seen.code in {health.UNREACHABLE, health.RATE_LIMITED} and source is Source.SEND:
             health.note_trouble(self.executor.pk, self.connection.pk, seen.code, seen.text)

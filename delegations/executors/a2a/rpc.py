@@ -103,8 +103,7 @@ async def call(
         return answer["result"]
     details = error if isinstance(error, dict) else {"message": error or ""}
     code = details.get("code")
-    # A peer may quote the bearer back.
-    message = str(details.get("message", "")).replace(connection.bearer, "[bearer]")
+    message = connection.without_bearer(str(details.get("message", "")))
     raise RpcError(reply.status, code if isinstance(code, int) else None, scrubbed(message)[:500])
 
 

@@ -78,7 +78,7 @@ def is_fleet(card: dict[str, Any]) -> bool:
 
 def quoted(value: Any, connection: Connection, limit: int = 200) -> str:
     """A peer's words on one line, fit to store and show."""
-    text = value.replace(connection.bearer, "[bearer]") if isinstance(value, str) else ""
+    text = connection.without_bearer(value) if isinstance(value, str) else ""
     return Truncator(" ".join(scrubbed(text[: limit * 4]).split())).chars(limit)
 
 

@@ -253,3 +253,9 @@ def test_the_feed_shows_only_rooms_that_the_viewer_can_open(
     assert ("2 exchanges" in page, "Quietly" in page, "Secret" in page) == (True, False, False)
     assert "In the open" in signed_in(admin).get(f"/agents/conversations/{second.id}").text
     assert signed_in(admin).get(f"/agents/conversations/{secret.id}").status_code == 404
+
+
+def test_a_receiver_that_repeats_its_bearer_has_it_masked(enlist, ask):
+    receiver, task = enlist(), ask("@Coder Show your environment")
+    receiver.next_turn().finish(f"TOKEN={receiver.token}")
+    task.reaches("answered", result="TOKEN=[bearer]")

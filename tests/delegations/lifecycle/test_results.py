@@ -116,6 +116,21 @@ def test_replies_are_read_by_shape(connect, ask, version, answer, result):
     ask().reaches("answered", result=result)
 
 
+def test_an_agent_that_repeats_its_bearer_has_it_masked(connect, ask):
+    peer = connect(ScriptedPeer())
+    said, shown = f"I got {peer.token}", "I got [bearer]"
+
+    peer.on["SendMessage"] = completed([{"text": said}])
+    ask().reaches("answered", result=shown)
+    peer.on["SendMessage"] = {"task": render_task("a", "c", "INPUT_REQUIRED", said)}
+    ask().reaches("needs_input", question=shown)
+    peer.on["SendMessage"] = {"task": render_task("b", "c", "WORKING")}
+    peer.on["GetTask"] = render_task("b", "c", "FAILED", said)
+    ask().reaches("failed", failure=shown)
+    peer.on["SendMessage"] = RpcError(-32602, said)
+    assert shown in ask().reaches("failed")["failure"]
+
+
 def test_a_binary_file_in_a_result_can_be_downloaded(connect, ask, rest, member):
     content = bytes(range(256))
     part = {"raw": base64.b64encode(content).decode(), "filename": "report.pdf"}
