@@ -1,11 +1,19 @@
 from django.db.models import QuerySet
 
 from artifactbridge.core.errors import Forbidden
-from artifactbridge.workspaces.models import Member
+from artifactbridge.workspaces.models import Member, Workspace
 
 
 def current_members() -> QuerySet[Member]:
     return Member.objects.filter(removed_at=None).select_related("user", "workspace")
+
+
+def lock_workspace(member: Member) -> None:
+    """Makes changes of membership, names and nesting take turns.
+
+    Whatever locks several Rooms takes this first, or two of those could deadlock.
+    """
+    Workspace.objects.select_for_update(no_key=True).get(pk=member.workspace_id)
 
 
 def locked_member(member: Member) -> Member:

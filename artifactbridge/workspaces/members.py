@@ -11,7 +11,12 @@ from django.utils import timezone
 from artifactbridge.core.errors import Conflict, Invalid
 from artifactbridge.core.text import checked_line
 from artifactbridge.workspaces import audit
-from artifactbridge.workspaces.access import current_members, locked_member, require_admin
+from artifactbridge.workspaces.access import (
+    current_members,
+    lock_workspace,
+    locked_member,
+    require_admin,
+)
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Link, Member, User, Workspace
 from artifactbridge.workspaces.signals import member_removed
@@ -79,7 +84,7 @@ def colleagues(member: Member) -> QuerySet[Member]:
 
 def lock_roles(actor: Member) -> Member:
     """Queues the workspace's changes of membership, and returns the actor as they are now."""
-    Workspace.objects.select_for_update(no_key=True).get(pk=actor.workspace_id)
+    lock_workspace(actor)
     return locked_member(actor)
 
 

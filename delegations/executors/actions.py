@@ -11,7 +11,7 @@ from artifactbridge.core.errors import Conflict, Invalid
 from artifactbridge.core.secrets import hash_token, new_token
 from artifactbridge.core.text import checked_text
 from artifactbridge.workspaces import audit
-from artifactbridge.workspaces.access import require_admin
+from artifactbridge.workspaces.access import lock_workspace, require_admin
 from artifactbridge.workspaces.audiences import change_audience, create_audience
 from artifactbridge.workspaces.models import Member
 from delegations.executors import budget, signals
@@ -178,6 +178,7 @@ def repeat_handshake(*, member: Member, agent_id: UUID) -> None:
 @transaction.atomic
 def remove_agent(*, member: Member, agent_id: UUID) -> None:
     """Cancels its open tasks and frees its name. What it wrote and did stays."""
+    lock_workspace(member)
     signals.agent_removed.send(Agent, agent=manage_agent(member, agent_id), actor=member)
     agent = manage_agent(member, agent_id, lock=True)
     # Unpaused, so that dispatch cancels a task that was queued just now.

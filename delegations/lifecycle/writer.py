@@ -41,7 +41,7 @@ _room_of = Compiled(lambda: Delegation.objects.filter(pk=Param("id")).values_lis
 
 
 def lock_delegation(room: Room, delegation_id: UUID) -> Delegation:
-    """The last lock in the order Room, agent, executor, delegation."""
+    """The last lock in the order workspace, Room, agent, executor, delegation."""
     delegation = _locked.get(id=delegation_id)
     delegation.room = room
     return delegation

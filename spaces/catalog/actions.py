@@ -8,6 +8,7 @@ from django.utils import timezone
 from artifactbridge.core.errors import Conflict, Forbidden, Invalid, NotFound
 from artifactbridge.core.text import checked_line, checked_text
 from artifactbridge.workspaces import audit
+from artifactbridge.workspaces.access import lock_workspace
 from artifactbridge.workspaces.models import Member
 from spaces.catalog.access import (
     access_skill,
@@ -20,7 +21,6 @@ from spaces.catalog.access import (
 from spaces.catalog.models import Skill, Space
 from spaces.catalog.skills import checked_slug, described, slug_for
 from spaces.library.access import access_document, require_manager
-from spaces.library.actions.folders import lock_workspace
 from spaces.library.actions.sharing import new_audience
 from spaces.library.models import Document, Folder, Format, Version
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from artifactbridge.core.errors import Conflict, Forbidden, Invalid
 from artifactbridge.core.text import checked_text
 from artifactbridge.workspaces import audit
+from artifactbridge.workspaces.access import lock_workspace
 from artifactbridge.workspaces.models import Audience, Member
 from spaces.library.access import (
     access_document,
@@ -232,6 +233,8 @@ def set_editing(*, member: Member, document_id: UUID, only_owner_edits: bool) ->
 @transaction.atomic
 def set_archived(*, member: Member, document_id: UUID, archived: bool) -> Document:
     """An archived document still opens by its link, but leaves lists and searches."""
+    # Withdrawing its proposals locks each one's Room.
+    lock_workspace(member)
     document = _managed(member, document_id)
     if archived != bool(document.archived_at):
         document.archived_at = timezone.now() if archived else None

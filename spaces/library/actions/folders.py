@@ -6,7 +6,8 @@ from django.db import transaction
 from artifactbridge.core.errors import Conflict, Invalid
 from artifactbridge.core.text import checked_line
 from artifactbridge.workspaces import audit
-from artifactbridge.workspaces.models import Member, Workspace
+from artifactbridge.workspaces.access import lock_workspace
+from artifactbridge.workspaces.models import Member
 from spaces.library.access import access_folder, require_manager
 from spaces.library.actions.sharing import new_audience
 from spaces.library.models import Folder
@@ -75,11 +76,6 @@ def delete_folder(*, member: Member, folder_id: UUID) -> None:
 def lineage(folder: Folder | None) -> list[Folder]:
     """The folder and those above it, outermost first, whoever can open them."""
     return [*lineage(folder.parent), folder] if folder else []
-
-
-def lock_workspace(member: Member) -> None:
-    """Makes checks of names and nesting take turns."""
-    Workspace.objects.select_for_update(no_key=True).get(pk=member.workspace_id)
 
 
 def _managed(member: Member, folder_id: UUID) -> Folder:

@@ -132,8 +132,8 @@ def may_withdraw(member: Member, proposal: Proposal) -> bool:
 
 
 def withdraw_all(member: Member, document: Document, reason: str) -> None:
-    """Under the document's lock. In order of Room, since a receiver may lock each one."""
-    for proposal in document.proposals.filter(status=Status.OPEN).order_by("room_id"):
+    """Under the workspace's lock and the document's."""
+    for proposal in document.proposals.filter(status=Status.OPEN):
         _decide(proposal, Status.WITHDRAWN, member, reason)
 
 

@@ -4,10 +4,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection, transaction
 
 from artifactbridge.workspaces.models import Member
 from rooms import actions as rooms
-from rooms.models import Event
+from rooms.access import lock_room
+from rooms.models import Event, Room
 from tests.peers.hermes import Hermes
 from tests.peers.scripted import HangUp, ScriptedPeer
 from tests.peers.sdk_agent import SdkAgent
@@ -173,3 +175,32 @@ def test_a_write_that_races_a_cancel_commits_before_it_or_is_refused(connect, as
         assert len(task.events("message")) == len(accepted) == at_cancel
         names = [step["name"] for step in task.timeline() if step["kind"] != "refusal"]
         assert set(names[names.index("canceled") :]) == {"canceled"}
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one lock for everything")
+def test_a_member_and_an_agent_can_be_removed_at_once(hermes, ask, rest, admin, member):
+    rest(admin).post(f"/agents/{hermes.agent_id}/pause")
+    created = [rooms.create_room(member=admin, title="Room") for _ in range(2)]
+    first, second = sorted(created, key=lambda room: room.pk)
+    # The member's own Room is locked before the others, and an agent's Rooms in order of id.
+    Room.objects.filter(pk=second.pk).update(owner=member)
+    for room in (first, second):
+        ask(room=room)
+
+    def waiting():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_clear_snapshot()")
+            cursor.execute(
+                "SELECT count(*) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND wait_event_type = 'Lock'"
+            )
+            return cursor.fetchone()[0]
+
+    removals = []
+    with ThreadPoolExecutor(2) as pool, transaction.atomic():
+        lock_room(second.pk)
+        for path in (f"/members/{member.pk}", f"/agents/{hermes.agent_id}"):
+            removals.append(pool.submit(rest(admin).delete, path))
+            eventually(lambda: waiting() >= len(removals))
+
+    assert [removal.result().status_code for removal in removals] == [204, 204]
