@@ -47,6 +47,8 @@ def checked_image(content: bytes) -> CheckedImage:
             # Pillow reads only a JPEG's header, which may hold a whole thumbnail.
             if image.format == "JPEG" and content.find(END_OF_JPEG, stream.tell()) < 0:
                 raise ValueError
+            if image.format == "GIF":
+                _walk_gif(content)
             image.verify()
     except Image.DecompressionBombError:
         raise too_many_pixels from None
@@ -56,6 +58,21 @@ def checked_image(content: bytes) -> CheckedImage:
         raise too_many_pixels
     # Pillow calls a phone's JPEG with a depth map MPO.
     return CheckedImage(content, IMAGE_TYPES.get(image.format or "", "image/jpeg"))
+
+
+def _walk_gif(content: bytes) -> None:
+    """Raises IndexError if the blocks end before the trailer, which Pillow lets pass."""
+
+    def palette_size(flags: int) -> int:
+        return 6 << (flags & 7) if flags & 0x80 else 0
+
+    at = 13 + palette_size(content[10])
+    while (marker := chr(content[at])) != ";":
+        if marker in "!,":
+            at += 2 if marker == "!" else 11 + palette_size(content[at + 9])
+            while length := content[at]:
+                at += 1 + length
+        at += 1
 
 
 def decoded_image(data_base64: str) -> CheckedImage:

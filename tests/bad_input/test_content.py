@@ -30,12 +30,14 @@ def test_an_image_that_decompresses_hugely_is_refused(rest, member, room, browse
         assert by_page.status_code == 400
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF"])
 def test_an_image_may_have_a_tail_but_not_be_cut_short(browser, room, kind):
     def upload(content):
         return browser.post(f"/rooms/{room.pk}/images", files={"image": ("a", content)})
 
-    Image.effect_noise((64, 64), 50).save(whole := BytesIO(), kind)
+    first, second = (Image.effect_noise((64, 64), 50) for _ in range(2))
+    animation = {"save_all": True, "append_images": [second]} if kind == "GIF" else {}
+    first.save(whole := BytesIO(), kind, **animation)
     assert upload(whole.getvalue() + b"a phone's extras").status_code == 200
     assert "not a whole" in upload(whole.getvalue()[:-200]).text
 
