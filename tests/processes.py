@@ -100,5 +100,4 @@ class Server(Process):
     def run(self, *arguments, **options):
         """Runs another command on this server's data and returns its output."""
         command = [sys.executable, "-m", "artifactbridge", *arguments]
-        env = {"ARTIFACTBRIDGE_PUBLIC_URL": self.url} | self.env
-        return subprocess.check_output(command, env=env, cwd=ROOT, text=True, **options)
+        return subprocess.check_output(command, env=self.env, cwd=ROOT, text=True, **options)

@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from artifactbridge.ops import backups, database, health, keys, locks
+from artifactbridge.ops.files import whole_file
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,9 @@ def prepare(role: str) -> None:
     database.migrate()
     keys.check_and_record()
     backups.finish_restore()
+    if role == "serve":
+        with whole_file(settings.LOCAL_URL_FILE) as file:
+            file.write(settings.LOCAL_URL.encode())
 
 
 def prepare_maintenance() -> None:

@@ -38,7 +38,10 @@ def _origin(url: str) -> tuple[str, str]:
 DEMO: bool = env.bool("ARTIFACTBRIDGE_DEMO", False)
 
 # Where this process answers on its own machine. `serve` and `web` set it as they take their port.
-LOCAL_URL, _local_host = _origin(env.str("ARTIFACTBRIDGE_LOCAL_URL", "http://127.0.0.1:8000"))
+# `serve` also leaves it in this file, so that other commands print links that reach it.
+LOCAL_URL_FILE = DATA_DIR / "local-url"
+_last_url = LOCAL_URL_FILE.read_text() if LOCAL_URL_FILE.exists() else "http://127.0.0.1:8000"
+LOCAL_URL, _local_host = _origin(env.str("ARTIFACTBRIDGE_LOCAL_URL", _last_url))
 with _or_else(
     "Set ARTIFACTBRIDGE_PUBLIC_URL to the address that people open, with its scheme and no path,"
     " such as https://bridge.example.com."
