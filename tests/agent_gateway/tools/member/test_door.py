@@ -49,7 +49,8 @@ def test_a_missing_scope_is_403_and_hides_the_tools_that_need_it(post, admin, to
     }
     for name in writers:
         assert refusal(post(reader, "tools/call", name=name)) == (403, "scope_insufficient")
-    assert refusal(post(token_for(admin, ["write", "admin"]))) == (403, "scope_insufficient")
+    admin.api_tokens.update(scopes=["write", "admin"])
+    assert refusal(post(reader)) == (403, "scope_insufficient")
 
 
 def test_a_workspace_pin_must_match(post, member, token_for):
