@@ -2,7 +2,8 @@
 
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "NAME": "django",
+        "BACKEND": "artifactbridge.ui.engine.Engine",
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
