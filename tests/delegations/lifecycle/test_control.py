@@ -182,10 +182,10 @@ def test_a_member_and_an_agent_can_be_removed_at_once(hermes, ask, rest, admin, 
     rest(admin).post(f"/agents/{hermes.agent_id}/pause")
     created = [rooms.create_room(member=admin, title="Room") for _ in range(2)]
     first, second = sorted(created, key=lambda room: room.pk)
-    # The member's own Room is locked before the others, and an agent's Rooms in order of id.
-    Room.objects.filter(pk=second.pk).update(owner=member)
-    for room in (first, second):
-        ask(room=room)
+    # A member's tasks' Rooms are locked before those that they own; an agent's in order of id.
+    Room.objects.filter(pk=first.pk).update(owner=member)
+    ask(room=first, sender=admin)
+    ask(room=second, sender=member)
 
     def waiting():
         with connection.cursor() as cursor:
