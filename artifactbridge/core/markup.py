@@ -1,4 +1,4 @@
-"""Markdown as plain words, for excerpts."""
+"""Markdown to plain words, and any text to Markdown."""
 
 import re
 
@@ -11,3 +11,13 @@ MARKUP = re.compile(
 def without_markup(markdown: str) -> str:
     """On one line. It is rough, since it also takes a stretch cut out of a longer text."""
     return " ".join(MARKUP.sub("", markdown).split())
+
+
+def fence_for(text: str) -> str:
+    """A code fence that nothing in the text can end."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code_block(text: str, language: str = "") -> str:
+    fence = fence_for(text)
+    return f"{fence}{language}\n{text}\n{fence}"

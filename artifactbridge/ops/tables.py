@@ -14,6 +14,7 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.models.functions import Cast
 
+from artifactbridge.core import fulltext
 from artifactbridge.core.secrets import EncryptedField
 
 Row = Sequence[Any]
@@ -68,9 +69,8 @@ class TermsTable:
                 yield from rows
 
     def write(self, rows: Iterable[Row]) -> None:
-        words = "array_to_tsvector(string_to_array(%s, ' '))"
-        words = "%s" if connection.vendor == "sqlite" else words
-        _insert(f"INSERT INTO {self.name} (rowid, terms) VALUES (%s, {words})", rows)
+        for batch in _batches(rows):
+            fulltext.store(self.name, batch)
 
 
 Table = ModelTable | TermsTable
@@ -101,10 +101,15 @@ def _stored(field: Any, value: Any) -> Any:
     return field.get_db_prep_save(field.to_python(value), connection)
 
 
-def _insert(statement: str, rows: Iterable[Row]) -> None:
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH)):
+        yield batch
+
+
+def _insert(statement: str, rows: Iterable[Row]) -> None:
     with connection.cursor() as cursor:
-        while batch := list(islice(remaining, BATCH)):
+        for batch in _batches(rows):
             cursor.executemany(statement, batch)
 
 

@@ -82,6 +82,10 @@ def colleagues(member: Member) -> QuerySet[Member]:
     return current_members().filter(workspace=member.workspace_id)
 
 
+def colleagues_by_name(member: Member) -> QuerySet[Member]:
+    return colleagues(member).order_by("user__name")
+
+
 def lock_roles(actor: Member) -> Member:
     """Queues the workspace's changes of membership, and returns the actor as they are now."""
     lock_workspace(actor)

@@ -13,6 +13,7 @@ from django.http import HttpRequest
 
 from artifactbridge.core.errors import Invalid
 from artifactbridge.core.json_limits import bounded
+from artifactbridge.core.markup import code_block, fence_for
 from artifactbridge.core.text import scrubbed
 
 # Headers whose value stays the same when the sender tries a delivery again.
@@ -124,10 +125,5 @@ def _essentials(value: Any) -> Any:
 def fenced(payload: Payload, limit: int) -> tuple[str, bool]:
     """A code block of about `limit` characters that nothing inside can end, and if it is whole."""
     shown = payload.text[:limit]
-    shown = shown[: max(0, limit - 2 * len(_fence_for(shown)))]
-    fence = _fence_for(shown)
-    return f"{fence}{'json' if payload.is_json else ''}\n{shown}\n{fence}", shown == payload.text
-
-
-def _fence_for(text: str) -> str:
-    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    shown = shown[: max(0, limit - 2 * len(fence_for(shown)))]
+    return code_block(shown, "json" if payload.is_json else ""), shown == payload.text

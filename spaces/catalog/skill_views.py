@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from artifactbridge.ui.inputs import id_in, ids_in
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
@@ -17,7 +18,6 @@ from spaces.catalog.views import CHOICES
 from spaces.library.access import access_document
 from spaces.library.models import Document, Format
 from spaces.library.search import titled
-from spaces.library.views import forms
 from spaces.library.views.documents import reading
 
 
@@ -43,7 +43,7 @@ def choices(request: HttpRequest, member: Member) -> HttpResponse:
 
 @member_page
 def new(request: HttpRequest, member: Member) -> HttpResponse:
-    document_id = forms.id_in(request.GET, "document_id")
+    document_id = id_in(request.GET, "document_id")
     if document_id is None:
         return redirect("/skills")
     if request.method == "POST":
@@ -74,14 +74,14 @@ def show(request: HttpRequest, member: Member, skill_id: UUID) -> HttpResponse:
 @member_page
 def change(request: HttpRequest, member: Member, skill_id: UUID) -> HttpResponse:
     skill = _opened(member, skill_id)
-    kept = modules_of(member, skill).exclude(document__in=forms.ids_in(request.POST, "remove"))
+    kept = modules_of(member, skill).exclude(document__in=ids_in(request.POST, "remove"))
     actions.update_skill(
         member=member,
         slug=skill.slug,
         repin="repin" in request.POST,
         module_ids=[
             *kept.values_list("document", flat=True),
-            *forms.ids_in(request.POST, "module_ids"),
+            *ids_in(request.POST, "module_ids"),
         ],
     )
     return redirect(skill)

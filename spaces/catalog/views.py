@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from artifactbridge.core.text import checked_line
+from artifactbridge.ui.inputs import ids_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -39,7 +40,7 @@ def _posted(request: HttpRequest) -> actions.References:
     return {
         kind: map(checked_slug, request.POST.getlist(kind))
         if key == "slug"
-        else forms.ids_in(request.POST, kind)
+        else ids_in(request.POST, kind)
         for kind, (_, _, key) in actions.KINDS.items()
     }
 

@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.models import F, QuerySet
 from django.db.models.expressions import RawSQL
 
+from artifactbridge.core import fulltext
 from artifactbridge.core.text import checked_line
 from spaces.library import heavy
 from spaces.library.models import Document, Format, SearchEntry
@@ -100,22 +101,13 @@ def index(document: Document, analysis: terms.Analysis) -> None:
 
 
 def store_terms(entries: list[tuple[int, list[str]]]) -> None:
-    if connection.vendor == "sqlite":
-        insert = "INSERT OR REPLACE INTO library_terms (rowid, terms) VALUES (%s, %s)"
-    else:
-        insert = (
-            "INSERT INTO library_terms VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))"
-            " ON CONFLICT (rowid) DO UPDATE SET terms = excluded.terms"
-        )
-    with connection.cursor() as cursor:
-        cursor.executemany(insert, [(pk, " ".join(words)) for pk, words in entries])
+    fulltext.store("library_terms", [(pk, " ".join(words)) for pk, words in entries])
 
 
 def forget(document: Document) -> None:
     entries = SearchEntry.objects.filter(document=document)
     for entry_id in entries.values_list("pk", flat=True):
-        with connection.cursor() as cursor:
-            cursor.execute("DELETE FROM library_terms WHERE rowid = %s", [entry_id])
+        fulltext.forget("library_terms", entry_id)
         entries.delete()
 
 
@@ -127,12 +119,9 @@ def _best(documents: QuerySet[Document], folded: str, limit: int) -> list[UUID]:
         [tier + word for word in words] for tier in (terms.TITLE, terms.PROMINENT, terms.ANYWHERE)
     ]
     allowed, values = _allowed(documents, folded)
-    is_sqlite = connection.vendor == "sqlite"
-    template, quote, joint = (
-        (_SQLITE_TIER, '"', " AND ") if is_sqlite else (_POSTGRESQL_TIER, "'", " & ")
-    )
+    template = _SQLITE_TIER if connection.vendor == "sqlite" else _POSTGRESQL_TIER
     for number, tier in enumerate(tiers):
-        values[f"tier{number}"] = joint.join(quote + term + quote for term in tier)
+        values[f"tier{number}"] = fulltext.all_of(tier)
     statement = " UNION ALL ".join(
         template.format(
             tier=number,

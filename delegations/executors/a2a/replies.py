@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 from typing import Any
 from urllib.parse import quote
 
+from artifactbridge.core.markup import code_block
 from artifactbridge.core.text import UNSTORABLE, scrubbed
 from delegations.executors.observations import Observation, ResultFile, Seen
 
@@ -41,11 +42,6 @@ def state_of(task: dict[str, Any]) -> str:
     return state.removeprefix("task_state_").replace("cancelled", "canceled")
 
 
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def _contents(part: dict[str, Any]) -> Iterator[str | ResultFile]:
     file = as_dict(part.get("file"))
     name = scrubbed(str(part.get("filename") or file.get("name") or "file"))
@@ -55,7 +51,7 @@ def _contents(part: dict[str, Any]) -> Iterator[str | ResultFile]:
         compact = json.dumps(part["data"], ensure_ascii=False)
         is_small = len(compact) <= MAX_INDENTED
         shown = json.dumps(part["data"], indent=2, ensure_ascii=False) if is_small else compact
-        yield _fenced(shown, "json")
+        yield code_block(shown, "json")
     elif isinstance(url := part.get("url") or file.get("uri"), str):
         yield f"{name}: <{quote(scrubbed(url), safe='%/:?#[]@!$&()*+,;=~')}>"
     elif isinstance(raw := part.get("raw") or file.get("bytes"), str):
@@ -65,7 +61,7 @@ def _contents(part: dict[str, Any]) -> Iterator[str | ResultFile]:
             yield f"({name} could not be decoded.)"
             return
         if str(part.get("mediaType") or file.get("mimeType")).startswith("text/"):
-            yield f"{name}:\n\n{_fenced(content.decode(errors='replace'))}"
+            yield f"{name}:\n\n{code_block(content.decode(errors='replace'))}"
         else:
             yield ResultFile(name, content)
 

@@ -11,11 +11,11 @@ from django.utils.formats import date_format
 from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from delegations.executors.access import mentionable_agents
 from delegations.pages.automation import presets
-from delegations.pages.inputs import id_in
 from delegations.triggers import access, actions, schedules, timetable, webhooks
 from delegations.triggers.models import InboundWebhook, Schedule, Trigger
 from rooms.access import access_room, may_delegate

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from artifactbridge.core.errors import Invalid
 from artifactbridge.workspaces.audiences import found
+from artifactbridge.workspaces.members import colleagues_by_name
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import admin_page, member_page
 from artifactbridge.workspaces.paging import page_of
@@ -18,7 +19,7 @@ from delegations.executors import serializers as shapes
 from delegations.executors.models import Agent
 from delegations.executors.pool.spaces import space_warnings
 from delegations.pages.executors import feed
-from delegations.pages.executors.forms import members_to_pick, posted
+from delegations.pages.executors.forms import posted
 from delegations.pages.executors.status import availability_of
 from spaces.catalog.models import Space
 
@@ -54,7 +55,7 @@ def agent_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {"page": page, "rows": _rows(member, page.rows)}
     if member.is_admin:
         spaces = Space.objects.visible_to(member).select_related("audience").order_by("name")
-        context |= {"spaces": spaces[:MAX_SPACES_TO_PICK], "members": members_to_pick(member)}
+        context |= {"spaces": spaces[:MAX_SPACES_TO_PICK], "members": colleagues_by_name(member)}
     return render(request, "executors/agents.html", context)
 
 
@@ -63,7 +64,7 @@ def agent_page(request: HttpRequest, member: Member, agent_id: UUID) -> HttpResp
     agent = found(shapes.with_details(access.known_agents(member)), "agent", pk=agent_id)
     context = _rows(member, [agent])[0] | {
         "page": page_of(request, feed.conversations(member).filter(agent=agent)),
-        "members": members_to_pick(member),
+        "members": colleagues_by_name(member),
     }
     return render(request, "executors/agent.html", context)
 

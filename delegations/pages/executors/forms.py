@@ -1,14 +1,11 @@
-"""What the pages' forms have in common."""
+"""Checks a form with the serializer of its REST call."""
 
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from rest_framework import serializers
 
 from artifactbridge.core.errors import Invalid
-from artifactbridge.workspaces.access import current_members
-from artifactbridge.workspaces.models import Member
 
 
 def posted(request: HttpRequest, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
@@ -27,7 +24,3 @@ def posted(request: HttpRequest, shape: type[serializers.Serializer[Any]]) -> di
         problem = problems[0] if isinstance(problems, list) else "One of them is not valid."
         raise Invalid(f"{name.replace('_', ' ').capitalize()}: {problem}")
     return dict(form.validated_data)
-
-
-def members_to_pick(member: Member) -> QuerySet[Member]:
-    return current_members().filter(workspace=member.workspace_id).order_by("user__name")

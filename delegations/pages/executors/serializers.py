@@ -1,6 +1,7 @@
 from rest_framework import serializers
 
 from delegations.executors.serializers import FindingSerializer, Shape
+from delegations.lifecycle.serializers import NamedSerializer
 from delegations.lifecycle.states import State
 from delegations.pages.executors.status import LOOKS
 
@@ -10,16 +11,11 @@ class HealthSerializer(Shape):
     detail = serializers.CharField()
 
 
-class TaskSenderSerializer(Shape):
-    id = serializers.UUIDField()
-    name = serializers.CharField()
-
-
 class OverseenTaskSerializer(Shape):
     """All that an admin may know of a task, whichever Room it is in."""
 
     id = serializers.UUIDField()
-    sender = TaskSenderSerializer()
+    sender = NamedSerializer()
     state = serializers.ChoiceField(State.values)
     created_at = serializers.DateTimeField()
 

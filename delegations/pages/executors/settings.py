@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, reselect, retarget
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.workspaces.members import colleagues_by_name
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import admin_page
 from artifactbridge.workspaces.paging import page_of
@@ -23,7 +24,7 @@ from delegations.executors.names import checked_name
 from delegations.executors.pool import runners
 from delegations.lifecycle import actions as task_actions
 from delegations.lifecycle.models import Delegation
-from delegations.pages.executors.forms import members_to_pick, posted
+from delegations.pages.executors.forms import posted
 from delegations.pages.executors.load import POOL, loads_of
 from delegations.pages.executors.status import health_of
 from delegations.pages.executors.symptoms import report_on
@@ -83,7 +84,7 @@ def _show(
         chosen = executor.agent.audience.grants.values_list("member", flat=True)
         context |= {
             "agent": executor.agent,
-            "members": members_to_pick(admin),
+            "members": colleagues_by_name(admin),
             "chosen": set(chosen),
         }
     response = render(request, "executors/executor.html", context)
@@ -102,7 +103,7 @@ def _diagnosis(request: HttpRequest, failed: CheckFailed) -> HttpResponse:
 @admin_page
 def add_agent(request: HttpRequest, admin: Member) -> HttpResponse:
     if request.method != "POST":
-        context = {"members": members_to_pick(admin), "steps": setup.before_adding_hermes()}
+        context = {"members": colleagues_by_name(admin), "steps": setup.before_adding_hermes()}
         return render(request, "executors/new.html", context)
     fields = posted(request, shapes.NewAgentSerializer)
     checked_name(fields["name"])

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.errors import Invalid, Refusal
 from artifactbridge.core.idempotency import once
+from artifactbridge.ui.inputs import containing, id_in, ids_in, query_in
 from artifactbridge.workspaces.audiences import members_of
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
@@ -19,7 +20,6 @@ from delegations.lifecycle import actions, starting
 from delegations.lifecycle.access import access_delegation
 from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.scope import TaskScope, check_scope
-from delegations.pages.inputs import containing, id_in, ids_in, query_in
 from delegations.pages.room.feed import Feed
 from delegations.triggers.messages import plan_message, post_message
 from rooms import files

@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from artifactbridge.workspaces.access import current_members
+from artifactbridge.ui.inputs import containing, id_in, ids_in, query_in
+from artifactbridge.workspaces.members import colleagues_by_name
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
-from delegations.pages.inputs import containing, id_in, ids_in, query_in
 from rooms import actions
 from rooms.access import access_room, may_manage, rooms_with_read_marks
 from spaces.catalog.models import Space
@@ -45,8 +45,7 @@ def room_list(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _others(member: Member) -> QuerySet[Member]:
-    others = current_members().filter(workspace=member.workspace_id).exclude(pk=member.pk)
-    return others.order_by("user__name")
+    return colleagues_by_name(member).exclude(pk=member.pk)
 
 
 @member_page

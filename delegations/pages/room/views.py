@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.inbox import actions as inbox
 from artifactbridge.inbox.models import Item, Kind
+from artifactbridge.ui.inputs import number_in
 from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from delegations.lifecycle.states import State
-from delegations.pages.inputs import number_in
 from delegations.pages.room.feed import Feed
 from delegations.pages.task.cards import open_tasks, panel_of, roles_of
 from rooms import actions

@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 
+from artifactbridge.core import fulltext
 from artifactbridge.workspaces.models import Member
 from delegations.pages.models import IndexedEvent, IndexedRoom
 from rooms.access import lock_room
@@ -15,16 +16,7 @@ from spaces.library.text import terms
 EVENTS_A_BATCH = 200
 MAX_INDEXED_CHARACTERS = 50_000
 
-_INSERT = {
-    "sqlite": "INSERT OR REPLACE INTO pages_terms (rowid, terms) VALUES (%s, %s)",
-    "postgresql": "INSERT INTO pages_terms VALUES (%s, array_to_tsvector(string_to_array(%s, ' ')))"
-    " ON CONFLICT (rowid) DO UPDATE SET terms = excluded.terms",
-}
-# The condition, then how its query quotes a word and joins two.
-_MATCH = {
-    "sqlite": ("hit.pages_terms MATCH %s", '"', " AND "),
-    "postgresql": ("hit.terms @@ %s::tsquery", "'", " & "),
-}
+_MATCH = {"sqlite": "hit.pages_terms MATCH %s", "postgresql": "hit.terms @@ %s::tsquery"}
 _SEARCH = """
     SELECT event.id FROM pages_terms hit
     CROSS JOIN pages_indexedevent entry CROSS JOIN rooms_event event
@@ -38,11 +30,10 @@ def search_messages(member: Member, query: str, limit: int) -> list[Event]:
     words = terms.words(terms.fold(query), asking=True)
     if not words:
         return []
-    match, quote, joint = _MATCH[connection.vendor]
     rooms, values = Room.objects.visible_to(member).values("pk").query.sql_with_params()
-    wanted = joint.join(quote + word + quote for word in words)
+    statement = _SEARCH.format(match=_MATCH[connection.vendor], rooms=rooms)
     with connection.cursor() as cursor:
-        cursor.execute(_SEARCH.format(match=match, rooms=rooms), [wanted, *values, limit])
+        cursor.execute(statement, [fulltext.all_of(words), *values, limit])
         ids = [event_id for (event_id,) in cursor.fetchall()]
     return list(Event.objects.filter(pk__in=ids).select_related("room").order_by("-created_at"))
 
@@ -58,8 +49,7 @@ def terms_of(body: str) -> str:
 
 
 def store_terms(rows: list[tuple[int, str]]) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(_INSERT[connection.vendor], rows)
+    fulltext.store("pages_terms", rows)
 
 
 def index_next_events(room_id: UUID, after: int) -> None:
@@ -83,6 +73,5 @@ def index_next_events(room_id: UUID, after: int) -> None:
 
 def forget(event: Event) -> None:
     for entry in IndexedEvent.objects.filter(event=event):
-        with connection.cursor() as cursor:
-            cursor.execute("DELETE FROM pages_terms WHERE rowid = %s", [entry.pk])
+        fulltext.forget("pages_terms", entry.pk)
         entry.delete()

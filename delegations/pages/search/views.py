@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html_join
 
+from artifactbridge.ui.inputs import containing, query_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from delegations.executors.access import mentionable_agents
-from delegations.pages.inputs import containing, query_in
 from delegations.pages.search.messages import MAX_INDEXED_CHARACTERS, search_messages
 from rooms.models import Room
 from spaces.catalog.models import Space

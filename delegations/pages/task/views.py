@@ -9,7 +9,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.idempotency import once
-from artifactbridge.workspaces.access import current_members
+from artifactbridge.ui.inputs import id_in
+from artifactbridge.workspaces.members import colleagues_by_name
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -19,7 +20,6 @@ from delegations.lifecycle.access import access_delegation, openable_spaces, ove
 from delegations.lifecycle.models import Delegation, Step
 from delegations.lifecycle.serializers import describe_steps
 from delegations.lifecycle.states import State
-from delegations.pages.inputs import id_in
 from delegations.pages.room.feed import spoken
 from delegations.pages.task.cards import cards_of, for_cards, roles_of
 from rooms.models import Event, Room
@@ -57,7 +57,7 @@ def task_list(request: HttpRequest, member: Member) -> HttpResponse:
         "is_filtered": any(filters.get(name) for name in ("state", "agent", "sender", "room")),
         "states": State.choices,
         "agents": mentionable_agents(member).only("name").order_by("name_key"),
-        "senders": current_members().filter(workspace=member.workspace_id).order_by("user__name"),
+        "senders": colleagues_by_name(member),
         "room": Room.objects.visible_to(member).filter(pk__in=[id_in(filters, "room")]).first(),
     }
     return render(request, "pages/task/list.html", context)

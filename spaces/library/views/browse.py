@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -71,7 +72,7 @@ def upload(request: HttpRequest, member: Member) -> HttpResponse:
     files = request.FILES.getlist("files")
     if not 1 <= len(files) <= MAX_FILES:
         raise Invalid(f"Choose from 1 to {MAX_FILES} files.")
-    folder_id = forms.id_in(request.POST, "folder_id")
+    folder_id = id_in(request.POST, "folder_id")
     uploads = [read_upload(file.name or "", file.read()) for file in files]
     made = [create_document(owner=member, folder_id=folder_id, **u._asdict()) for u in uploads]
     if len(made) == 1:
@@ -86,7 +87,7 @@ def new_folder(request: HttpRequest, member: Member) -> HttpResponse:
     folder, is_new = folders.create_folder(
         owner=member,
         name=request.POST.get("name", ""),
-        parent_id=forms.id_in(request.POST, "parent_id"),
+        parent_id=id_in(request.POST, "parent_id"),
         **forms.sharing_in(request.POST),
     )
     if not is_new:
@@ -100,7 +101,7 @@ def new_folder(request: HttpRequest, member: Member) -> HttpResponse:
 def change_folder(request: HttpRequest, member: Member, folder_id: UUID) -> HttpResponse:
     name = request.POST.get("name", "")
     folder = folders.rename_folder(member=member, folder_id=folder_id, name=name)
-    parent_id = forms.id_in(request.POST, "folder_id")
+    parent_id = id_in(request.POST, "folder_id")
     if parent_id != folder.parent_id:
         folders.move_folder(member=member, folder_id=folder_id, parent_id=parent_id)
     return redirect(folder)

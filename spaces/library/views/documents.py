@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -137,7 +138,7 @@ def set_sharing(request: HttpRequest, member: Member, document_id: UUID) -> Http
 @require_POST
 @member_page
 def move(request: HttpRequest, member: Member, document_id: UUID) -> HttpResponse:
-    folder_id = forms.id_in(request.POST, "folder_id")
+    folder_id = id_in(request.POST, "folder_id")
     return redirect(
         actions.move_document(member=member, document_id=document_id, folder_id=folder_id)
     )

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from artifactbridge.core.errors import Invalid
+from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from spaces.library.access import access_document, access_folder, may_edit, require_changeable
@@ -16,7 +17,6 @@ from spaces.library.actions.versions import MergeConflict
 from spaces.library.content import checked_content
 from spaces.library.models import Document, Format
 from spaces.library.text.merge import has_markers
-from spaces.library.views import forms
 from spaces.library.views.documents import reading
 from spaces.library.views.sandbox import sandboxed
 
@@ -37,7 +37,7 @@ def editor(request: HttpRequest, *, status: int = 200, **context: Any) -> HttpRe
 
 @member_page
 def new(request: HttpRequest, member: Member) -> HttpResponse:
-    folder_id = forms.id_in(request.GET, "folder_id")
+    folder_id = id_in(request.GET, "folder_id")
     folder = access_folder(member, folder_id) if folder_id else None
     format = Format.HTML if request.GET.get("format") == Format.HTML else Format.MARKDOWN
     if request.method != "POST":
@@ -75,7 +75,7 @@ def edit(request: HttpRequest, member: Member, document_id: UUID) -> HttpRespons
     change: dict[str, Any] = {
         "member": member,
         "document_id": document_id,
-        "base_version_id": forms.id_in(request.POST, "base_version_id"),
+        "base_version_id": id_in(request.POST, "base_version_id"),
         "content": typed(request, document),
         "summary": request.POST.get("summary", ""),
     }

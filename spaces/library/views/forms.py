@@ -5,21 +5,10 @@ from uuid import UUID
 
 from django.http import QueryDict
 
-from artifactbridge.core.errors import Invalid
-from artifactbridge.workspaces.access import current_members
+from artifactbridge.ui.inputs import ids_in
+from artifactbridge.workspaces.members import colleagues_by_name
 from artifactbridge.workspaces.models import Member
 from spaces.library.models import Folder, Owned
-
-
-def ids_in(data: QueryDict, name: str) -> list[UUID]:
-    try:
-        return [UUID(value) for value in data.getlist(name) if value]
-    except ValueError:
-        raise Invalid(f"{name} is not a valid id.") from None
-
-
-def id_in(data: QueryDict, name: str) -> UUID | None:
-    return next(iter(ids_in(data, name)), None)
 
 
 def sharing_in(data: QueryDict) -> dict[str, Any]:
@@ -28,9 +17,8 @@ def sharing_in(data: QueryDict) -> dict[str, Any]:
 
 def sharing_form(member: Member, thing: Owned) -> dict[str, Any]:
     """For library/share.html."""
-    others = current_members().filter(workspace=member.workspace_id).exclude(pk=thing.owner_id)
     return {
-        "members": others.order_by("user__name"),
+        "members": colleagues_by_name(member).exclude(pk=thing.owner_id),
         "chosen": set(thing.audience.grants.values_list("member", flat=True)),
         "everyone": thing.audience.everyone,
     }

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -16,7 +17,6 @@ from spaces.library.actions import proposals as actions
 from spaces.library.actions.versions import MergeConflict, merged_onto
 from spaces.library.models import Proposal, Version
 from spaces.library.text.merge import Merged
-from spaces.library.views import forms
 from spaces.library.views.documents import diff_of, reading
 from spaces.library.views.editor import editor, typed
 from spaces.library.views.sandbox import sandboxed
@@ -103,7 +103,7 @@ def settle(request: HttpRequest, member: Member, proposal_id: UUID) -> HttpRespo
         accepted = actions.accept_proposal(
             member=member,
             proposal_id=proposal_id,
-            head_version_id=forms.id_in(request.POST, "base_version_id"),
+            head_version_id=id_in(request.POST, "base_version_id"),
             content=typed(request, document),
         )
     except MergeConflict as conflict:
