@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from artifactbridge.core.rest import page_of
+from artifactbridge.core.rest import list_response
 from artifactbridge.workspaces.rest import ApiListView, ApiView
 from rooms import actions, files
 from rooms import serializers as shapes
@@ -91,7 +91,7 @@ class Events(ApiView):
         events = list(room.events.filter(seq__gt=query["after"]).order_by("seq")[:limit])
         has_more = events and events[-1].seq < room.last_seq
         next_url = f"{request.path}?after={events[-1].seq}&limit={limit}" if has_more else None
-        return page_of(shapes.EventSerializer(events, many=True).data, next_url)
+        return list_response(shapes.EventSerializer(events, many=True).data, next_url)
 
 
 class EraseEvent(ApiView):

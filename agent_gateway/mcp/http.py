@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent_gateway.mcp.protocol import Endpoint, Headers, Held, Reply, bearer_of, encode
-from agent_gateway.mcp.waiting import WaitingRoom
+from agent_gateway.mcp.waiting import Waiter
 from artifactbridge.core.bodies import MIB, read_body
 from artifactbridge.core.errors import Refusal
 
@@ -35,7 +35,7 @@ def post_only(
     *,
     max_bytes: int = SMALL_BODY,
     admit: Callable[[Headers], object] | None = None,
-    waiting_room: WaitingRoom | None = None,
+    waiter: Waiter | None = None,
 ) -> ASGIApp:
     """`handle` and `admit` may raise a Refusal. Pass `admit` if `max_bytes` is large."""
 
@@ -50,10 +50,10 @@ def post_only(
         if not isinstance(reply, Held):
             return reply
         # Each look parses the body again, and no honest wait has a large one.
-        if waiting_room is None or len(body) > SMALL_BODY:
+        if waiter is None or len(body) > SMALL_BODY:
             return reply.reply
         look = partial(on_thread, handle, headers, body)
-        return await waiting_room.wait(bearer_of(headers), reply, look, receive)
+        return await waiter.wait(bearer_of(headers), reply, look, receive)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -93,13 +93,11 @@ def unavailable_on(
     return run
 
 
-def serve(
-    endpoint: Endpoint[Any], on_thread: OnThread, waiting_room: WaitingRoom | None = None
-) -> ASGIApp:
+def serve(endpoint: Endpoint[Any], on_thread: OnThread, waiter: Waiter | None = None) -> ASGIApp:
     return post_only(
         endpoint.handle,
         on_thread,
         max_bytes=endpoint.max_body_bytes,
         admit=lambda headers: endpoint.authenticate(headers, ""),
-        waiting_room=waiting_room,
+        waiter=waiter,
     )

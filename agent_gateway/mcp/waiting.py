@@ -21,7 +21,7 @@ LOOK_EVERY = 1.0
 REST = 0.05
 
 
-class WaitingRoom:
+class Waiter:
     def __init__(self, listen: Listen, is_stopping: Callable[[], bool]) -> None:
         self._listen, self._is_stopping = listen, is_stopping
         self._waits: Counter[str] = Counter()

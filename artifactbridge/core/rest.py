@@ -36,7 +36,7 @@ class JsonParser(parsers.BaseParser):
             raise Refusal(f"The body must be a JSON object in UTF-8: {error}") from error
 
 
-def page_of(results: Any, next_url: str | None) -> Response:
+def list_response(results: Any, next_url: str | None) -> Response:
     """The list shape. The link is rebuilt on the public URL, whatever Host the caller sent."""
     if next_url:
         parts = urlsplit(next_url)
@@ -67,7 +67,7 @@ class Pages(pagination.CursorPagination):
             raise Invalid("The cursor is not valid.", code="invalid_cursor") from error
 
     def get_paginated_response(self, data: Any) -> Response:
-        return page_of(data, self.get_next_link())
+        return list_response(data, self.get_next_link())
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         return {

@@ -101,7 +101,7 @@ def restore(path: Path, *, replace: bool, resume_queue: bool) -> Manifest:
 
 def _restore(archive: ZipFile, manifest: Manifest, *, replace: bool, resume_queue: bool) -> None:
     executor = database.executor()
-    _require_room(executor, manifest, replace=replace)
+    _require_restorable(executor, manifest, replace=replace)
     has_keys = "encryption-keys" in archive.namelist()
     if has_keys and not keys.are_in_environment():
         # The old ones stay, in case the restore fails.
@@ -140,7 +140,7 @@ def finish_restore() -> None:
                 backup_restored.send(None)
 
 
-def _require_room(executor: MigrationExecutor, manifest: Manifest, *, replace: bool) -> None:
+def _require_restorable(executor: MigrationExecutor, manifest: Manifest, *, replace: bool) -> None:
     from artifactbridge.workspaces.models import Workspace
 
     known, wanted = executor.loader.graph.nodes.keys(), set(manifest.migrations)

@@ -2,10 +2,8 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from artifactbridge.core.errors import Forbidden
-from artifactbridge.workspaces.audiences import found, members_of
+from artifactbridge.workspaces.audiences import found
 from artifactbridge.workspaces.models import Member
 from spaces.library.models import Document, DocumentQuerySet, Folder, Owned, Proposal, Version
 
@@ -57,13 +55,6 @@ def require_changeable(document: Document) -> None:
     if document.archived_at:
         message = "This document is archived. Restore it first."
         raise Forbidden(message, code="document_not_writable")
-
-
-def readers_of(document: Document) -> QuerySet[Member]:
-    readers = Member.objects.filter(pk__in=members_of(document.audience))
-    if document.room_audience:
-        readers |= Member.objects.filter(pk__in=members_of(document.room_audience))
-    return readers
 
 
 def may_manage(member: Member, thing: Owned) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 
 from agent_gateway.mcp.protocol import Endpoint, Headers, bearer_of, encode
 from agent_gateway.mcp.tools import Json, Tool
-from agent_gateway.tools.task import catalogue
+from agent_gateway.tools.task import authoring, brief, documents, room, spaces
 from agent_gateway.tools.task.base import Arguments, TaskTool
 from artifactbridge.core.bodies import DOCUMENT_LIMIT
 from artifactbridge.core.errors import Forbidden, Refusal, Unauthorized
@@ -21,6 +21,12 @@ from delegations.lifecycle.activity import ToolCall
 from delegations.lifecycle.authority import Authority, identify
 from spaces.catalog.graph import GraphTooLarge
 
+EVERY_TOOL = {
+    tool.name: tool
+    for module in (brief, room, documents, authoring, spaces)
+    for tool in module.TOOLS
+}
+TOOLS_WITHOUT_A_SPACE = {name: tool for name, tool in EVERY_TOOL.items() if not tool.is_space_tool}
 TOKEN_HEADER = b"x-artifactbridge-delegation-token"
 # Content lives in the Room or the library, where it can be erased; the timeline keeps no copy.
 CONTENT_ARGUMENTS = {"body", "content_md", "proposed_md", "data_base64"}
@@ -71,9 +77,7 @@ class Gateway(Endpoint[Authority]):
         return _admit(headers, may_be_expired=method == "tools/list")
 
     def tools_for(self, caller: Authority) -> Mapping[str, Tool[Authority]]:
-        return (
-            catalogue.EVERY_TOOL if caller.standing.has_space else catalogue.TOOLS_WITHOUT_A_SPACE
-        )
+        return EVERY_TOOL if caller.standing.has_space else TOOLS_WITHOUT_A_SPACE
 
     def call_tool(self, caller: Authority, tool: Tool[Authority], arguments: msgspec.Raw) -> Json:
         assert isinstance(tool, TaskTool)

@@ -30,7 +30,7 @@ def create_folder(
     parent = access_folder(owner, parent_id) if parent_id else None
     if twin := _namesake(owner, name, parent_id):
         return twin, False
-    _require_room(parent, levels=1)
+    _require_depth_for(parent, levels=1)
     folder = Folder.objects.create(
         workspace_id=owner.workspace_id,
         owner=owner,
@@ -58,7 +58,7 @@ def move_folder(*, member: Member, folder_id: UUID, parent_id: UUID | None) -> F
     while level:
         levels += 1
         level = list(Folder.objects.filter(parent__in=level).values_list("pk", flat=True))
-    _require_room(parent, levels=levels)
+    _require_depth_for(parent, levels=levels)
     folder.parent = parent
     return _saved(member, folder)
 
@@ -105,6 +105,6 @@ def _checked_name(name: str) -> str:
     return checked_line(name, "The folder's name", limit=100)
 
 
-def _require_room(parent: Folder | None, *, levels: int) -> None:
+def _require_depth_for(parent: Folder | None, *, levels: int) -> None:
     if len(lineage(parent)) + levels > MAX_DEPTH:
         raise Invalid(f"Folders nest at most {MAX_DEPTH} deep.")

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from artifactbridge.core.errors import Invalid
-from artifactbridge.core.rest import page_of
+from artifactbridge.core.rest import list_response
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.rest import ApiListView, ApiView
 from spaces.library import files
@@ -85,7 +85,7 @@ class Search(ApiView):
         query = self.parse(shapes.DocumentQuery)
         hits = search(_filtered(self.member, query), query["q"], query["limit"])
         rows = shapes.DocumentSummary([hit.document for hit in hits], many=True).data
-        return page_of(
+        return list_response(
             [{**row, "snippet": hit.snippet} for row, hit in zip(rows, hits, strict=True)], None
         )
 

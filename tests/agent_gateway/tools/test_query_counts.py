@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agent_gateway.tools.task.catalogue import EVERY_TOOL
+from agent_gateway.tools.task.endpoint import EVERY_TOOL
 from tests.agent_gateway.tools.direct import DirectTask
 from tests.seeding import seed_library
 
