@@ -202,7 +202,9 @@ def new_page(chromium):
         context = chromium.new_context(**options)
         contexts.append(context)
         context.on("console", lambda entry: entry.type == "error" and problems.append(entry.text))
-        context.on("weberror", lambda failure: problems.append(str(failure.error)))
+        context.on(
+            "weberror", lambda failure: problems.append(failure.error.stack or str(failure.error))
+        )
         page = context.new_page()
         page.problems, page.forgive = problems, forgiven.append
         return page

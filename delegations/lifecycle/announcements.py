@@ -33,7 +33,7 @@ def announce(delegation: Delegation, before: Status, cause: Cause) -> dict[str, 
     if before.state == State.NEEDS_INPUT or before.note == TASK_NOT_FOUND:
         inbox.resolve(delegation.inbox_subject)
     if delegation.is_lost:
-        _notify(delegation, Kind.LOST, "lost your task")
+        _notify(delegation, Kind.LOST, "lost your task", delegation.request)
         emit(delegation, "task.lost")
     if delegation.state == before.state or delegation.state not in ANNOUNCED_STATES:
         return {}
@@ -95,14 +95,14 @@ def _post(delegation: Delegation, type: str, body: str) -> Event:
     )
 
 
-def _notify(delegation: Delegation, kind: str, news: str, event: Event | None = None) -> None:
+def _notify(delegation: Delegation, kind: str, news: str, event: Event) -> None:
     inbox.notify(
         member_ids=[delegation.sender_id],
         kind=kind,
         title=f"{delegation.agent.name} {news} in {delegation.room.title}",
-        url=(event or delegation).get_absolute_url(),
+        url=(delegation if kind == Kind.LOST else event).get_absolute_url(),
         subject=delegation.inbox_subject,
         audience=delegation.room.audience_id,
-        body=event.body if event else "",
-        source_id=event.pk if event else None,
+        body=event.body,
+        source_id=event.pk,
     )

@@ -56,7 +56,7 @@ def check_quota(member: Member, origin: Origin) -> None:
 
 def _check(whose: str, limit: int, started: Compiled[Delegation], starter_id: UUID) -> None:
     since = timezone.now() - timedelta(hours=1)
-    if any(count >= limit for (count,) in started.rows(id=starter_id, since=since)):
+    if sum(count for (count,) in started.rows(id=starter_id, since=since)) >= limit:
         raise TooMany(
             f"This {whose} has started {limit:,} tasks in the last hour, which is the limit. "
             "Check for a loop, or try again later.",

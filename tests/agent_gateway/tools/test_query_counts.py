@@ -32,7 +32,7 @@ def test_each_tool_makes_a_fixed_number_of_queries(documents, member, room, make
         with CaptureQueriesContext(connection) as queries:
             answer = task.call(tool, **arguments)
         assert "error" not in answer, answer
-        counts[tool] = sum("SAVEPOINT" not in query["sql"] for query in queries)
+        counts[tool] = sum("SAVEPOINT" not in str(query["sql"]) for query in queries)
 
     assert counts == QUERIES
     assert len(counts) == len(EVERY_TOOL)

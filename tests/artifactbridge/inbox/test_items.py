@@ -18,7 +18,7 @@ def test_the_hot_path_costs_few_queries(member, audience, notify, django_assert_
         notify()
     with django_assert_num_queries(1):
         actions.resolve("task:1")
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(1):
         actions.erase(uuid4())
     with django_assert_num_queries(1):
         webhooks.emit(

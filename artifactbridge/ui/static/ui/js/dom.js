@@ -49,6 +49,8 @@ const keyOf = (node) => [node.nodeName, node.id, node.dataset?.key, node.dataset
 
 /** Makes `node` look like `wanted`, keeping what it can: focus, selection and open folds survive. */
 export function morph(node, wanted) {
+  // It may have left the page while its news was on the way.
+  if (!node) return;
   if (!(node instanceof Element)) {
     if (node.data !== wanted.data) node.data = wanted.data;
     return;

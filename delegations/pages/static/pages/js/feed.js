@@ -108,6 +108,9 @@ async function loadMore(side) {
       held.clear();
       waiting.forEach(place);
     });
+    // An edge that is still in view is reported again only when it is watched afresh.
+    nearing.unobserve(edge);
+    nearing.observe(edge);
   } catch (error) {
     toast(error.message, "error");
   }
@@ -184,8 +187,9 @@ const resized = new ResizeObserver(() => {
   height = scroller.scrollHeight - scroller.clientHeight;
 });
 for (const box of [scroller, scroller.firstElementChild]) resized.observe(box);
+const loadNear = ({ isIntersecting, target }) => isIntersecting && loadMore(target === edges.before ? "before" : "after");
+const nearing = new IntersectionObserver((entries) => entries.forEach(loadNear), { root: scroller, rootMargin: "400px" });
 for (const [side, edge] of Object.entries(edges)) {
-  const nearing = (entries) => entries.at(-1).isIntersecting && loadMore(side);
-  new IntersectionObserver(nearing, { root: scroller, rootMargin: "400px" }).observe(edge);
+  nearing.observe(edge);
   edge.addEventListener("click", () => loadMore(side));
 }
