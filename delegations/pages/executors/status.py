@@ -124,7 +124,7 @@ def availability_of(agents: Sequence[Agent]) -> dict[UUID, Health]:
             what = "a cloud runner is" if agent.is_pooled else "it is"
             return Health("unavailable", f"Tasks wait until {what} ready.")
         if not free[agent.executor_id]:
-            return Health("busy", "A new task waits for a free slot.")
+            return Health("busy", "It is busy, so a new task waits for a free slot.")
         return Health("ready")
 
     return {agent.pk: of(agent) for agent in agents}

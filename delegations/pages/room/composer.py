@@ -1,9 +1,8 @@
 """What the composer sends and asks for."""
 
-from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
@@ -18,8 +17,8 @@ from delegations.executors.access import mentionable_agents
 from delegations.executors.models import Agent
 from delegations.lifecycle import actions, starting
 from delegations.lifecycle.access import access_delegation
-from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.scope import TaskScope, check_scope
+from delegations.pages.executors.status import Health, availability_of
 from delegations.pages.room.feed import Feed
 from delegations.triggers.messages import plan_message, post_message
 from rooms import files
@@ -79,33 +78,9 @@ def send(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse:
     return JsonResponse({"parts": Feed(events).render(member)})
 
 
-@dataclass(frozen=True)
-class Status:
-    label: str
-    tone: str
-    # Why a new task would wait.
-    delay: str = ""
-
-
-def _with_status(agents: list[Agent]) -> list[tuple[Agent, Status]]:
-    holding = Delegation.objects.filter(
-        holds_slot=True, executor__in=[agent.executor_id for agent in agents if agent.executor_id]
-    )
-    held = dict(holding.values_list("executor").annotate(Count("pk")))
-
-    def status(agent: Agent) -> Status:
-        if agent.is_paused:
-            return Status("Paused", "grey", "It is paused, so the task waits until it is resumed.")
-        if agent.executor is None:
-            return Status("Pooled", "blue")
-        if agent.executor.trouble:
-            return Status("Not answering", "red", "It is not taking tasks now, so this one waits.")
-        count = held.get(agent.executor_id, 0)
-        if count >= agent.executor.slots:
-            return Status("Busy", "amber", "It is busy, so the task waits for its turn.")
-        return Status(f"Working on {count}", "blue") if count else Status("Ready", "green")
-
-    return [(agent, status(agent)) for agent in agents]
+def _with_status(agents: list[Agent]) -> list[tuple[Agent, Health]]:
+    availability = availability_of(agents)
+    return [(agent, availability[agent.pk]) for agent in agents]
 
 
 @require_POST
@@ -148,7 +123,7 @@ def preview(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse
 @member_page
 def mentions(request: HttpRequest, member: Member, room_id: UUID) -> HttpResponse:
     room = access_room(member, room_id)
-    agents = mentionable_agents(member).select_related("executor").order_by("name_key")
+    agents = mentionable_agents(member).order_by("name_key")
     people = members_of(room.audience).order_by("user__name").values_list("user__name", flat=True)
     context = {"agents": _with_status(list(agents)), "people": people.distinct()}
     return render(request, "pages/room/mentions.html", context)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test import Client
@@ -201,3 +203,14 @@ def test_stale_forms_say_what_to_do(member, room):
     client.force_login(member.user)
     assert client.post(url, headers=HTMX).json()["error"]["code"] == "csrf_failed"
     assert "Reload the page" in client.post(url).text
+
+
+def test_the_composer_says_who_cannot_start_yet(signed_in, member, room, make_agent):
+    make_agent("Alpha")
+    make_agent("Coder", kind="fleet")
+    client, url = signed_in(member), room.get_absolute_url()
+
+    picker = client.get(f"{url}/mentions").text
+    assert re.findall("Ready|Unavailable", picker) == ["Ready", "Unavailable"]
+    for name, waits in [("Alpha", False), ("Coder", True)]:
+        assert ("Tasks wait" in client.post(f"{url}/preview", {"body": f"@{name}"}).text) == waits
