@@ -8,7 +8,6 @@ import threading
 from typing import Any
 
 from django.template.backends.django import DjangoTemplates, Template
-from django.utils.safestring import SafeString
 
 # A page that waits on a slow query holds the others up for no longer than this.
 PATIENCE_SECONDS = 0.5
@@ -16,7 +15,7 @@ _turn = threading.RLock()
 
 
 class _TakingTurns(Template):
-    def render(self, context: Any = None, request: Any = None) -> SafeString:
+    def render(self, context: Any = None, request: Any = None) -> str:
         has_turn = _turn.acquire(timeout=PATIENCE_SECONDS)
         try:
             return super().render(context, request)
