@@ -11,6 +11,14 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet, query, sql
 
 M = TypeVar("M", bound=models.Model)
+# Their values go to the driver as they are.
+PLAIN_FIELDS = {
+    models.BooleanField,
+    models.CharField,
+    models.PositiveBigIntegerField,
+    models.PositiveIntegerField,
+    models.TextField,
+}
 
 
 class Param(Expression):
@@ -19,6 +27,12 @@ class Param(Expression):
     def __init__(self, name: str, field: "models.Field[Any, Any] | None" = None) -> None:
         super().__init__(output_field=field or models.UUIDField())
         self.name = name
+        self.is_plain = type(field) in PLAIN_FIELDS
+
+    def prepared(self, value: Any, connection: Any) -> Any:
+        if value is None or (self.is_plain and type(value) in (str, int, bool)):
+            return value
+        return self.output_field.get_db_prep_save(value, connection)
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
@@ -26,9 +40,7 @@ class Param(Expression):
 
 def _bound(params: Sequence[Any], values: dict[str, Any], connection: Any) -> list[Any]:
     return [
-        param.output_field.get_db_prep_save(values[param.name], connection)
-        if isinstance(param, Param)
-        else param
+        param.prepared(values[param.name], connection) if type(param) is Param else param
         for param in params
     ]
 

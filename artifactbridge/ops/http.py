@@ -1,10 +1,8 @@
 """What uvicorn runs: the application, with a request id and the scheme that the browser used."""
 
-import gc
 import logging
 import os
 import re
-import sys
 import time
 from urllib.parse import urlsplit
 
@@ -13,6 +11,7 @@ from django.utils.module_loading import import_string
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from artifactbridge.core.logs import log_context
+from artifactbridge.ops import interpreter
 
 logger = logging.getLogger(__name__)
 
@@ -22,10 +21,7 @@ PROBES = {"/healthz", "/readyz", "/metrics"}
 
 def application() -> ASGIApp:
     app = import_string("artifactbridge.asgi.application")
-    # What is loaded by now stays, and a collection that walked it would stall every request.
-    gc.freeze()
-    # A tool call gives way at every query, and would wait 5 ms each time for a page being drawn.
-    sys.setswitchinterval(0.001)
+    interpreter.tune()
     if settings.PUBLIC_URL.startswith("https://"):
         app = behind_tls(app)
     return with_request_id(with_access_log(app) if logger.isEnabledFor(logging.INFO) else app)

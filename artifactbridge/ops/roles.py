@@ -1,6 +1,5 @@
 """Runs each role until SIGTERM or Ctrl-C, and then stops it in good order."""
 
-import gc
 import logging
 import os
 import signal
@@ -14,7 +13,7 @@ from typing import NoReturn
 from artifactbridge.core import shutdown
 from artifactbridge.core.discovery import app_modules
 from artifactbridge.core.sweep import run_sweeps
-from artifactbridge.ops import health
+from artifactbridge.ops import health, interpreter
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +72,7 @@ def _consumer() -> Callable[[], object]:
     from artifactbridge.core.queue import app
 
     app_modules("tasks")
-    gc.freeze()
+    interpreter.tune()
     return app.WorkController(
         pool_cls="threads",
         concurrency=WORKER_THREADS,
