@@ -5,14 +5,25 @@ With SCREENSHOTS=<folder>, it also saves a picture of each.
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
+from django.shortcuts import render
 from django.urls import resolve
+from playwright.sync_api import Route
 
+from artifactbridge.ui.errors import server_error
+from artifactbridge.workspaces import passwords
+from delegations.executors.fleet.transport import REPLY_PATH
+from delegations.executors.models import Executor
+from spaces.library.actions.documents import create_document, edit_document
+from spaces.library.actions.proposals import propose_change
+from tests.artifactbridge.workspaces.helpers import PASSWORD, code_for, path_of
 from tests.e2e.sample_workspace import agent_name, awkward, fill_workspace, ordinary
+from tests.peers.fleet import FleetReceiver
 from tests.processes import Server
 
 WIDE, NARROW = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
@@ -131,4 +142,73 @@ def test_the_first_run(tmp_path, new_page):
         page = new_page(base_url=server.url)
         tour.visit(page, "/", "no admin yet")
         tour.visit(page, re.search(r"one-time link: (\S+)", server.log.read_text())[1], "set-up")
+    assert tour.faults == []
+
+
+@pytest.mark.slow
+def test_the_account_pages(server, make_member, new_page, rf):
+    tour, page = Tour(ordinary), new_page(base_url=server.url)
+    user = make_member(password=PASSWORD).user
+
+    def sign_in():
+        page.goto("/accounts/login/")
+        page.get_by_label("E-mail address").fill(user.email)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+
+    tour.visit(page, path_of(passwords.reset_link_from_server(user)), "reset")
+    sign_in()
+    page.get_by_role("link", name="Inbox").wait_for()
+    page.goto("/accounts/2fa/totp/activate/")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Confirm").click()
+    page.get_by_role("img", name="QR code").wait_for()
+    tour.check(page, "turn on two-factor")
+    page.get_by_label("Code", exact=True).fill(code_for(page.locator("pre").inner_text().strip()))
+    page.get_by_role("button", name="Turn on").click()
+    page.get_by_role("heading", name="Recovery codes").wait_for()
+    for path in ("recovery-codes", "recovery-codes/generate", "totp/deactivate", "reauthenticate"):
+        tour.visit(page, f"/accounts/2fa/{path}/", path)
+    page.context.clear_cookies()
+    sign_in()
+    page.get_by_text("or a recovery code").wait_for()
+    tour.check(page, "second factor")
+
+    # Provoking these would spoil the server for the other tests.
+    request = rf.get("/")
+    for name, response in {
+        "500": server_error(request),
+        "429": render(request, "429.html"),
+    }.items():
+        show = partial(Route.fulfill, body=response.text, content_type="text/html")
+        page.route(f"**/{name}", lambda route, _, show=show: show(route))
+        tour.visit(page, f"/{name}", name)
+    assert tour.faults == []
+
+
+@pytest.mark.slow
+def test_conflicts_and_a_fleet_receiver(server, admin, member, connect, ask, page_for):
+    tour, page = Tour(ordinary), page_for(admin)
+    document = create_document(owner=admin, title="Plan", content="Launch in May")
+    proposal = propose_change(member=admin, document_id=document.pk, content="Launch in August")
+    page.goto(f"{document.get_absolute_url()}/edit")
+    edit_document(member=admin, document_id=document.pk, base_version_id=None, content="In July")
+    page.get_by_label("Markdown").fill("Launch in June")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_text("changed the same lines").wait_for()
+    page.forgive("409")
+    tour.check(page, "editor conflict")
+    tour.visit(page, proposal.get_absolute_url(), "proposal conflict")
+    tour.visit(page, f"/library{proposal.get_absolute_url()}/settle", "settle")
+
+    receiver = connect(FleetReceiver(), "Coder", kind="fleet")
+    receiver.configure(f"{server.url}{REPLY_PATH}", receiver.credential)
+    executors = Executor.objects.filter(agent=receiver.agent_id)
+    tour.visit(page, f"/settings/executors/{executors.get().pk}", "fleet executor")
+    executors.update(handshake={"ready": True}, check_at=None)
+    task = ask("@Coder Fix the failing build")
+    receiver.next_turn().finish("Fixed: the lock file was out of date.")
+    task.reaches("answered")
+    tour.visit(page, f"/agents/{receiver.agent_id}", "fleet agent")
+    tour.visit(page, f"/agents/conversations/{task.id}", "fleet conversation")
     assert tour.faults == []

@@ -1,6 +1,10 @@
+import base64
 import re
+import time
 from urllib.parse import urlsplit
 
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.test import Client
 
 PASSWORD = "a long enough phrase"
@@ -25,3 +29,7 @@ def sign_in(email, password=PASSWORD, **request):
         "/accounts/login/", {"login": email, "password": password}, **request
     )
     return client
+
+
+def code_for(secret):
+    return TOTP(base64.b32decode(secret), 6, SHA1(), 30).generate(time.time()).decode()

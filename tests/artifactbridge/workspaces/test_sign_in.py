@@ -1,19 +1,21 @@
 """Passwords, limits on attempts, and the second factor."""
 
-import base64
-import time
-
 import httpx
 import pytest
 from allauth.mfa.models import Authenticator
 from cryptography.fernet import Fernet
-from cryptography.hazmat.primitives.hashes import SHA1
-from cryptography.hazmat.primitives.twofactor.totp import TOTP
 
 from artifactbridge.core.secrets import cipher
 from artifactbridge.workspaces import passwords, totp
 from artifactbridge.workspaces.models import AuditEntry
-from tests.artifactbridge.workspaces.helpers import NEW_PASSWORD, PASSWORD, path_of, sign_in, who
+from tests.artifactbridge.workspaces.helpers import (
+    NEW_PASSWORD,
+    PASSWORD,
+    code_for,
+    path_of,
+    sign_in,
+    who,
+)
 
 CHECK = "/accounts/2fa/authenticate/"
 
@@ -21,10 +23,6 @@ CHECK = "/accounts/2fa/authenticate/"
 @pytest.fixture
 def member(make_member):
     return make_member(password=PASSWORD)
-
-
-def code_for(secret):
-    return TOTP(base64.b32decode(secret), 6, SHA1(), 30).generate(time.time()).decode()
 
 
 @pytest.fixture
