@@ -69,6 +69,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    failure = Refusal("The server could not finish this request. Try again; its log has the cause.", code="server_error")
+    failure = Refusal(
+        "The server could not finish this request. Try again; its log has the cause.",
+        code="server_error",
+    )
     failure.status = 500
     return refusal_response(request, failure)

@@ -5,9 +5,10 @@ from typing import Any, Self, TypeVar
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from artifactbridge.core.errors import Invalid, NotFound
+from artifactbridge.core.expressions import Probe
 from artifactbridge.workspaces.models import Audience, Grant, Member
 
 M = TypeVar("M", bound=models.Model)
@@ -20,7 +21,7 @@ def open_to(member: Any, audience: str = "audience") -> Q:
     `member` is an id, or an expression as seen from a subquery (`OuterRef`, `Param`).
     """
     grant = Grant.objects.filter(audience=OuterRef(audience), member=member)
-    return Q(**{f"{audience}__everyone": True}) | Q(Exists(grant))
+    return Q(**{f"{audience}__everyone": True}) | Q(Probe(grant))
 
 
 class AudienceQuerySet(QuerySet[M]):

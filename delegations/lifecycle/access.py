@@ -1,8 +1,9 @@
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from artifactbridge.core.errors import Forbidden
+from artifactbridge.core.expressions import Probe
 from artifactbridge.workspaces.audiences import found, open_to
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.models import Delegation
@@ -25,7 +26,7 @@ def oversee_delegation(member: Member, delegation_id: UUID) -> tuple[Delegation,
     """
     visible = Delegation.objects.visible_to(member).filter(pk=OuterRef("pk"))
     mine = Delegation.objects.filter(workspace=member.workspace_id)
-    rows = with_details(mine).annotate(is_visible=Exists(visible))
+    rows = with_details(mine).annotate(is_visible=Probe(visible))
     if not member.is_admin:
         rows = rows.filter(is_visible=True)
     delegation = found(rows, "task", pk=delegation_id)

@@ -192,7 +192,7 @@ class _Reader:
 def _gathered(space_ids: Iterable[UUID], folder_ids: Iterable[UUID]) -> Q:
     """As `pointed_to`, but for reading them all: the cost follows the Space, not the library."""
     listed = DocumentReference.objects.filter(space__in=one_of(space_ids)).values("document")
-    filed = Document.objects.filter(folder__in=one_of(folder_ids)).values("pk")
+    filed = Document.objects.filter(folder__in=list(folder_ids)).values("pk")
     return Q(pk__in=listed.union(filed, all=True))
 
 

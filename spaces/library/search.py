@@ -21,9 +21,6 @@ from spaces.library.text import snippets, terms
 from spaces.library.text.changes import Parts
 
 MAX_QUERY = 200
-# PostgreSQL's index cannot return its matches in order. So the latest entries are read first,
-# and the index is asked only if they hold too few matches, which means that the words are rare.
-LATEST_ENTRIES = 500
 
 _SQLITE_TIER = """
     SELECT * FROM (
@@ -33,16 +30,7 @@ _SQLITE_TIER = """
         ORDER BY hit.rowid DESC LIMIT {limit}
     )"""
 _POSTGRESQL_TIER = """
-    (SELECT {tier}, hit.rowid, entry.document_id FROM (
-        (SELECT rowid FROM (SELECT * FROM library_terms ORDER BY rowid DESC LIMIT {latest}) latest
-         WHERE terms @@ %(tier{tier})s::tsquery)
-        UNION ALL
-        (SELECT rowid FROM (
-            SELECT rowid FROM library_terms WHERE terms @@ %(tier{tier})s::tsquery OFFSET 0
-         ) matches
-         WHERE rowid < (SELECT rowid FROM library_terms ORDER BY rowid DESC OFFSET {last} LIMIT 1)
-         ORDER BY rowid DESC)
-    ) hit, LATERAL (
+    (SELECT {tier}, hit.rowid, entry.document_id FROM ({matches}) hit, LATERAL (
         SELECT document_id FROM library_searchentry entry
         WHERE entry.id = hit.rowid AND {allowed} OFFSET 0
     ) entry LIMIT {limit})"""
@@ -127,8 +115,7 @@ def _best(documents: QuerySet[Document], folded: str, limit: int) -> list[UUID]:
             tier=number,
             allowed=allowed,
             limit=int(limit),
-            latest=LATEST_ENTRIES,
-            last=LATEST_ENTRIES - 1,
+            matches=fulltext.latest_first("library_terms", f"%(tier{number})s"),
         )
         for number in range(len(tiers))
     )

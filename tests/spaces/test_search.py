@@ -57,7 +57,7 @@ def test_an_edit_replaces_what_is_found(me):
 
 
 def test_access_comes_before_the_limit(member, colleague, monkeypatch, django_assert_num_queries):
-    monkeypatch.setattr(search, "LATEST_ENTRIES", 4)
+    monkeypatch.setattr("artifactbridge.core.fulltext.LATEST_ENTRIES", 4)
     mine = []
     for n in range(12):
         document = create_document(owner=colleague if n % 3 else member, title="T", content="word")

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery, Window
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
+from artifactbridge.core.expressions import Probe
 from artifactbridge.workspaces.models import Member
 from delegations.executors.models import Executor
 from delegations.lifecycle.models import Delegation
@@ -53,7 +54,7 @@ def loads_of(admin: Member, executors: Sequence[Executor], limit: int) -> dict[U
     visible = Delegation.objects.visible_to(admin).filter(pk=OuterRef("pk"))
     tasks = (
         Delegation.objects.select_related("sender__user", "room", "agent")
-        .annotate(is_visible=Exists(visible))
+        .annotate(is_visible=Probe(visible))
         .in_bulk({row[0] for row in (*holders, *waiting, *recent)})
     )
     loads: dict[UUID | None, Load] = defaultdict(Load)

@@ -2,12 +2,13 @@
 
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, OuterRef, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
 from artifactbridge.core.errors import Invalid, Refusal
+from artifactbridge.core.expressions import Probe
 from artifactbridge.core.idempotency import once
 from artifactbridge.ui.inputs import containing, id_in, ids_in, query_in
 from artifactbridge.workspaces.audiences import members_of
@@ -138,7 +139,7 @@ def choices(request: HttpRequest, member: Member, room_id: UUID, kind: str) -> H
     if kind == "document":
         editable = Document.objects.editable_by(member).filter(pk=OuterRef("pk"))
         rows = titled(Document.objects.visible_to(member).active(), query).order_by("-updated_at")
-        rows, symbol = rows.annotate(label=F("title"), editable=Exists(editable)), "file-text"
+        rows, symbol = rows.annotate(label=F("title"), editable=Probe(editable)), "file-text"
     elif kind == "folder":
         rows = Folder.objects.visible_to(member).filter(containing("name", query)).order_by("name")
         rows, symbol = rows.annotate(label=F("name")), "folder"

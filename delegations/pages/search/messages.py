@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 
 from artifactbridge.core import fulltext
@@ -16,13 +17,17 @@ from spaces.library.text import terms
 EVENTS_A_BATCH = 200
 MAX_INDEXED_CHARACTERS = 50_000
 
-_MATCH = {"sqlite": "hit.pages_terms MATCH %s", "postgresql": "hit.terms @@ %s::tsquery"}
-_SEARCH = """
-    SELECT event.id FROM pages_terms hit
-    CROSS JOIN pages_indexedevent entry CROSS JOIN rooms_event event
-    WHERE {match} AND entry.id = hit.rowid AND event.id = entry.event_id
-        AND event.room_id IN ({rooms})
-    ORDER BY hit.rowid DESC LIMIT %s"""
+_SEARCH = {
+    "sqlite": """
+        SELECT event.id FROM pages_terms hit
+        CROSS JOIN pages_indexedevent entry CROSS JOIN rooms_event event
+        WHERE hit.pages_terms MATCH %s AND {allowed} ORDER BY hit.rowid DESC LIMIT %s""",
+    "postgresql": """
+        SELECT event.id FROM ({matches}) hit, LATERAL (
+            SELECT event.id FROM pages_indexedevent entry, rooms_event event
+            WHERE {allowed} OFFSET 0
+        ) event LIMIT %s""",
+}
 
 
 def search_messages(member: Member, query: str, limit: int) -> list[Event]:
@@ -30,10 +35,15 @@ def search_messages(member: Member, query: str, limit: int) -> list[Event]:
     words = terms.words(terms.fold(query), asking=True)
     if not words:
         return []
-    rooms, values = Room.objects.visible_to(member).values("pk").query.sql_with_params()
-    statement = _SEARCH.format(match=_MATCH[connection.vendor], rooms=rooms)
+    room = Room.objects.visible_to(member).filter(pk=RawSQL("event.room_id", []))
+    room_sql, values = room.values("pk").query.sql_with_params()
+    statement = _SEARCH[connection.vendor].format(
+        matches=fulltext.latest_first("pages_terms", "%s"),
+        allowed=f"entry.id = hit.rowid AND event.id = entry.event_id AND ({room_sql}) IS NOT NULL",
+    )
+    wanted = [fulltext.all_of(words)] * (1 if connection.vendor == "sqlite" else 2)
     with connection.cursor() as cursor:
-        cursor.execute(statement, [fulltext.all_of(words), *values, limit])
+        cursor.execute(statement, [*wanted, *values, limit])
         ids = [event_id for (event_id,) in cursor.fetchall()]
     return list(Event.objects.filter(pk__in=ids).select_related("room").order_by("-created_at"))
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Case, Exists, OuterRef, QuerySet, When
+from django.db.models import Case, OuterRef, QuerySet, When
 from django.db.models.functions import Left
 from django.template.loader import render_to_string
 
+from artifactbridge.core.expressions import Probe
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.explanations import Explanation, explain
 from delegations.lifecycle.models import Delegation
@@ -81,7 +82,7 @@ def for_cards(tasks: QuerySet[Delegation]) -> QuerySet[Delegation]:
     return tasks.select_related("agent", "sender__user", "card").annotate(
         asked=Left("request__body", 400),
         to_repeat=Case(When(note="clarification_unsupported", then="request__body")),
-        is_replaced=Exists(Delegation.objects.filter(replaces=OuterRef("pk"))),
+        is_replaced=Probe(Delegation.objects.filter(replaces=OuterRef("pk"))),
     )
 
 

@@ -2,12 +2,13 @@
 
 from uuid import UUID, uuid4
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from artifactbridge.core.expressions import Probe
 from artifactbridge.core.idempotency import once
 from artifactbridge.ui.inputs import id_in
 from artifactbridge.workspaces.members import colleagues_by_name
@@ -43,7 +44,7 @@ def _filtered(member: Member, filters: QueryDict) -> QuerySet[Delegation]:
     elif state == "open":
         tasks = tasks.filter(pk__in=Delegation.objects.open().values("pk"))
     return for_cards(tasks).annotate(
-        is_visible=Exists(visible.filter(pk=OuterRef("pk"))), room_title=F("room__title")
+        is_visible=Probe(visible.filter(pk=OuterRef("pk"))), room_title=F("room__title")
     )
 
 
