@@ -3,7 +3,7 @@ RUN python -m venv /opt/artifactbridge
 WORKDIR /source
 # The locked dependencies come first, so that a change to the code reuses their layer.
 COPY requirements/run.txt requirements/
-RUN /opt/artifactbridge/bin/pip install --no-cache-dir --require-hashes -r requirements/run.txt
+RUN /opt/artifactbridge/bin/pip install --no-cache-dir --no-deps --require-hashes -r requirements/run.txt
 COPY . .
 RUN /opt/artifactbridge/bin/pip install --no-cache-dir --no-deps .
 
