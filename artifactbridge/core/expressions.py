@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import Exists
 
 
@@ -9,5 +7,4 @@ class Probe(Exists):
     PostgreSQL overlooks the LIMIT, and would first hash every row that the subquery can match.
     """
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, template="EXISTS(%(subquery)s OFFSET 0)")
+    template = "EXISTS(%(subquery)s OFFSET 0)"
