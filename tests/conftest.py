@@ -7,6 +7,7 @@ workspace of its own, and its rows are committed. Any other test is rolled back.
 import os
 import shutil
 import signal
+from functools import partial
 from uuid import uuid4
 
 import httpx
@@ -176,7 +177,7 @@ def signed_in():
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def launch_chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         if os.environ.get("CI"):
@@ -187,20 +188,19 @@ def chromium():
     # Playwright runs an event loop on this thread, which Django takes for async code.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=path)
+        yield partial(playwright.chromium.launch, executable_path=path)
 
 
 @pytest.fixture
-def new_page(chromium):
+def new_page(launch_chromium):
     """Opens a fresh browser profile. A console error or CSP violation fails the test.
 
     A test that provokes failed requests names them with `page.forgive(text)`.
     """
-    contexts, problems, forgiven = [], [], []
+    browser, problems, forgiven = launch_chromium(), [], []
 
     def open_page(**options):
-        context = chromium.new_context(**options)
-        contexts.append(context)
+        context = browser.new_context(**options)
         context.on("console", lambda entry: entry.type == "error" and problems.append(entry.text))
         context.on(
             "weberror", lambda failure: problems.append(failure.error.stack or str(failure.error))
@@ -210,8 +210,8 @@ def new_page(chromium):
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    # Closing one profile now and then never returns; a browser that will not close is killed.
+    browser.close()
     assert [line for line in problems if not any(text in line for text in forgiven)] == []
 
 
