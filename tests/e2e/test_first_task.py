@@ -22,7 +22,7 @@ def page(tmp_path, new_page):
         page.get_by_role("button", name="Create and sign in").click()
         page.wait_for_selector("body[data-live=online] #composer[data-ready]", state="attached")
         yield page
-        page.close()
+        page.context.browser.close()
     assert "Traceback" not in server.log.read_text()
 
 
