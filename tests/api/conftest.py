@@ -7,7 +7,7 @@ import pytest
 from drf_spectacular.generators import SchemaGenerator
 
 from artifactbridge.core import addresses
-from delegations.executors.models import Executor
+from artifactbridge.core.links import public_url
 from delegations.lifecycle.models import Delegation
 from tests.api.routes import PIXEL
 from tests.peers.fleet import FleetReceiver
@@ -80,8 +80,13 @@ def furnish(api, make_member, start_peer):
         agent = make("agent", "/agents", {"name": "Helper", **endpoint(Hermes())})
         things["executor"] = agent["executor_id"]
         make("receiver", "/agents", {"name": word, "kind": "fleet", **endpoint(FleetReceiver())})
-        make("runner", "/executors", {"name": f"{word} runner", **endpoint(PoolRunner())})
-        Executor.objects.filter(pk=things["runner"]).update(proven_revision=1)
+        runner = PoolRunner()
+        saved = make("runner", "/executors", {"name": f"{word} runner", **endpoint(runner)})
+        runner.rate_limit = 10_000
+        runner.configure(
+            saved["id"], saved["connection_revision"], public_url("/mcp/agent-gateway")
+        )
+        assert post(f"/executors/{saved['id']}/check")["outcome"] == "passed"
 
         private = {"visibility": "private", "member_ids": [things["colleague"]]}
         room = "/rooms/" + make("room", "/rooms", {"title": word, **private})["id"]
