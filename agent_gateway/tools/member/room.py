@@ -68,7 +68,8 @@ def room_events(member: Member, room_id: UUID, after_seq: int | None, limit: int
     room = access_room(member, room_id)
     after = max(room.last_seq - limit, 0) if after_seq is None else min(after_seq, room.last_seq)
     until = min(after + limit, room.last_seq)
-    events = room.events.filter(seq__gt=after, seq__lte=until).order_by("seq")
+    # Without the limit PostgreSQL expects thousands of rows, and starts parallel workers.
+    events = room.events.filter(seq__gt=after, seq__lte=until).order_by("seq")[:limit]
     return describe_room(room) | {
         "events": [_describe_event(event) for event in events] if until > after else [],
         "next_after_seq": until,
