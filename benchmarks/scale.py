@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 
@@ -84,8 +85,7 @@ def measure(stage):
     for kind, group in groupby(results, lambda result: result[0].kind):
         rows = [_row(f"Ten times the data: {kind} `{each[0].name}`", *each) for each in group]
         rows.sort(key=lambda row: row.ratio / row.at_most)
-        middle = rows[len(rows) // 2]
-        middle.work = f"Ten times the data: the median of {len(rows)} {kind}s"
-        yield middle
+        work = f"Ten times the data: the median of {len(rows)} {kind}s"
+        yield replace(rows[len(rows) // 2], work=work)
         yield from [row for row in rows if not row.is_met] or rows[-1:]
     yield Row("Ten times the data: the sweep", _sweep_ms(sweeps), before, "ms", at_most=1.5)
