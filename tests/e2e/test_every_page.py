@@ -24,7 +24,7 @@ from spaces.library.actions.proposals import propose_change
 from tests.artifactbridge.workspaces.helpers import PASSWORD, code_for, path_of
 from tests.e2e.sample_workspace import agent_name, awkward, fill_workspace, ordinary
 from tests.peers.fleet import FleetReceiver
-from tests.processes import Server
+from tests.processes import Server, free_port
 
 WIDE, NARROW = {"width": 1440, "height": 900}, {"width": 390, "height": 844}
 SAME_PAGE = {"at", "cursor", "next"}
@@ -138,9 +138,12 @@ def test_every_page(server, admin, member, outsider, connect, rest, page_for, ne
 @pytest.mark.slow
 def test_the_first_run(tmp_path, new_page):
     tour = Tour(ordinary)
-    with Server(tmp_path) as server:
+    # The provider is asked nothing until its button is pressed.
+    sso = {"ISSUER": f"http://127.0.0.1:{free_port()}", "CLIENT_ID": "a", "CLIENT_SECRET": "b"}
+    with Server(tmp_path, **{f"ARTIFACTBRIDGE_OIDC_{k}": v for k, v in sso.items()}) as server:
         page = new_page(base_url=server.url)
         tour.visit(page, "/", "no admin yet")
+        assert page.get_by_role("link", name="Continue with").is_visible()
         tour.visit(page, re.search(r"one-time link: (\S+)", server.log.read_text())[1], "set-up")
     assert tour.faults == []
 
