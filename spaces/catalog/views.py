@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from artifactbridge.core.text import checked_line
-from artifactbridge.ui.inputs import ids_in
+from artifactbridge.ui.inputs import containing, ids_in
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import member_page
 from artifactbridge.workspaces.paging import page_of
@@ -89,7 +89,7 @@ def choices(request: HttpRequest, member: Member, space_id: UUID) -> HttpRespons
         "spaces": Space.objects.visible_to(member).exclude(included_by=space).exclude(pk=space_id),
     }
     rows = {
-        field: found.filter(name__icontains=text).order_by("name")[:CHOICES]
+        field: found.filter(containing("name", text)).order_by("name")[:CHOICES]
         for field, found in named.items()
     } | {"documents": titled(documents, text).order_by("-updated_at")[:CHOICES]}
     return render(request, "catalog/choices.html", {"groups": list(_groups(rows))})

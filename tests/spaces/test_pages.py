@@ -64,3 +64,9 @@ def test_lists_cost_the_same_queries_as_they_grow(me, member, signed_in):
             yield len(queries)
 
     assert list(counts("a")) == list(counts("bcd"))
+
+
+def test_a_spaces_choices_are_found_whatever_the_case_of_any_letter(me, member, signed_in):
+    me.post("/folders", name="Études")
+    space = me.post("/spaces", name="Research")["id"]
+    assert "Études" in signed_in(member).get(f"/spaces/{space}/choices?q=étu").text

@@ -21,6 +21,7 @@ from agent_gateway.tools.member.paging import page
 from artifactbridge.core.links import public_url
 from artifactbridge.core.secrets import mask_tokens
 from artifactbridge.core.text import checked_line
+from artifactbridge.ui.inputs import containing
 from artifactbridge.workspaces.models import Member
 from delegations.triggers.messages import post_message
 from rooms import files
@@ -85,7 +86,7 @@ class ListRooms(Paged):
 def room_summaries(member: Member, arguments: ListRooms) -> Json:
     rooms = Room.objects.visible_to(member).select_related("audience")
     if query := checked_line(arguments.query, "The query", limit=200, required=False):
-        rooms = rooms.filter(title__icontains=query)
+        rooms = rooms.filter(containing("title", query))
     if not arguments.include_closed:
         rooms = rooms.filter(closed_at=None)
     found, cursor = page(rooms, "last_activity_at", arguments)

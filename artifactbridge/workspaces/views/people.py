@@ -3,13 +3,14 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import F, Q
+from django.db.models import F
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from artifactbridge.core.text import checked_line
+from artifactbridge.ui.inputs import containing
 from artifactbridge.workspaces import invitations, members, passwords
 from artifactbridge.workspaces.models import Member
 from artifactbridge.workspaces.pages import admin_page, member_page
@@ -69,7 +70,7 @@ def _asks_for_admin(request: HttpRequest) -> bool:
 def _show(request: HttpRequest, admin: Member, **issued: Any) -> HttpResponse:
     query = checked_line(request.GET.get("q", ""), "The search", limit=254, required=False)
     matches = members.colleagues(admin).filter(
-        Q(user__name__icontains=query) | Q(user__email__icontains=query)
+        containing("user__name", query) | containing("user__email", query)
     )
     context = {
         "page": page_of(request, matches.annotate(sort_name=Lower(F("user__name"))), "sort_name"),

@@ -143,6 +143,11 @@ def test_the_members_page_is_paged_and_flat(
     assert len(browser.get("/settings/members?q=member+07").context["page"].rows) == 1
 
 
+def test_members_are_found_whatever_the_case_of_any_letter(admin, make_member, signed_in):
+    named = make_member("Éditeur")
+    assert signed_in(admin).get("/settings/members?q=éDIT").context["page"].rows == [named]
+
+
 def test_a_cursor_with_a_nul_is_no_server_error(transactional_db, admin, signed_in):
     cursor = base64.b64encode(b"p=%00").decode()
     assert signed_in(admin).get("/settings/members", {"cursor": cursor}).status_code < 500

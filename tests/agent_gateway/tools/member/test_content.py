@@ -53,6 +53,12 @@ def test_pages_miss_and_repeat_nothing_when_times_are_equal(mine):
     assert mine.refused("list_my_agent_rooms", cursor="nönsense")["error"] == "invalid_cursor"
 
 
+def test_rooms_are_found_whatever_the_case_of_any_letter(mine):
+    made = mine.call("open_agent_room", title="Übersicht (Q1)")["room_id"]
+    [found] = mine.call("list_my_agent_rooms", query="übersicht (q")["rooms"]
+    assert found["room_id"] == made
+
+
 def test_an_image_is_checked_and_stored(mine, room):
     content = BytesIO()
     Image.new("1", (8, 8)).save(content, "PNG")
