@@ -17,4 +17,6 @@ def open_items(member: Member) -> QuerySet[Item]:
 
 def open_count(member: Member) -> int:
     """Stops counting at COUNT_CAP, because every page asks."""
-    return open_items(member)[:COUNT_CAP].count()
+    # The order keeps PostgreSQL to the index of open items. Without it, some samples of the
+    # statistics make it walk every audience in a merge join.
+    return open_items(member).order_by("-created_at")[:COUNT_CAP].count()
