@@ -74,8 +74,9 @@ class _Reader:
     def page(self, name: str, after: Q | None = None) -> Item:
         """In order of creation, so that no rename or edit moves an item between pages."""
         rows, describe = self._list(name)
-        counted = rows.filter(after or Q()).annotate(total=Window(Count("*")))
-        found = list(counted.order_by("created_at", "id")[: self.limit + 1])
+        # A first page is counted in the pass that reads it.
+        rest = rows.filter(after) if after else rows.annotate(total=Window(Count("*")))
+        found = list(rest.order_by("created_at", "id")[: self.limit + 1])
         items, has_more = found[: self.limit], len(found) > self.limit
         return {
             "items": describe(items),
