@@ -33,7 +33,7 @@ def test_writes_that_wait_together_commit_together_and_fail_alone():
         first = pool.submit(write, "first")
         leading.wait(30)
         before, refused, after = (pool.submit(write, name) for name in ["a", "refused", "b"])
-        eventually(lambda: len(commits._waiting) == 3)
+        eventually(lambda: len(commits._waiting) == 4)
         go_on.set()
 
     assert [future.result() for future in (first, before, after)] == ["first", "a", "b"]
