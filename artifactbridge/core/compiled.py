@@ -3,12 +3,16 @@
 Only the SQL text is kept. Every run reads the database as it is now.
 """
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet, query, sql
+
+from artifactbridge.core import driver
 
 M = TypeVar("M", bound=models.Model)
 # Their values go to the driver as they are.
@@ -27,53 +31,46 @@ class Param(Expression):
     def __init__(self, name: str, field: "models.Field[Any, Any] | None" = None) -> None:
         super().__init__(output_field=field or models.UUIDField())
         self.name = name
-        self.is_plain = type(field) in PLAIN_FIELDS
+        kind = type(getattr(self.output_field, "target_field", self.output_field))
+        self.is_plain, self.is_uuid = kind in PLAIN_FIELDS, kind is models.UUIDField
 
     def prepared(self, value: Any, connection: Any) -> Any:
         if value is None or (self.is_plain and type(value) in (str, int, bool)):
             return value
+        if self.is_uuid and type(value) is UUID:
+            return value.hex if connection.vendor == "sqlite" else value
         return self.output_field.get_db_prep_save(value, connection)
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
 
 
+class Params(Param):
+    """For `__in`: any number of texts, given by name each time the query runs."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, models.CharField())
+
+    def prepared(self, value: Any, connection: Any) -> Any:
+        return json.dumps([*value]) if connection.vendor == "sqlite" else [*value]
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "(SELECT value FROM json_each(%s))", [self]
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "(SELECT unnest(%s::text[]))", [self]
+
+
 def _bound(params: Sequence[Any], values: dict[str, Any], connection: Any) -> list[Any]:
     return [
-        param.prepared(values[param.name], connection) if type(param) is Param else param
+        param.prepared(values[param.name], connection) if isinstance(param, Param) else param
         for param in params
     ]
 
 
 def _execute(statement: str, params: Sequence[Any], values: dict[str, Any]) -> Any:
-    """Returns a SELECT's rows, or another statement's row count."""
-    connection: Any = connections[DEFAULT_DB_ALIAS]
-    with connection.wrap_database_errors:
-        cursor = _cursor(connection)
-        cursor.execute(statement, _bound(params, values, connection))
-        return cursor.fetchall() if statement.startswith("SELECT") else cursor.rowcount
-
-
-def _cursor(connection: Any) -> Any:
-    """The driver's own: Django's wrappers around it cost as much as a short query."""
-    connection.close_if_health_check_failed()
-    connection.validate_no_broken_transaction()
-    if connection.connection is None:
-        connection.ensure_connection()
-    if connection.vendor == "postgresql":
-        # Bound by the server, so that PostgreSQL too plans it only once.
-        connection.connection.prepare_threshold = 1
-        cursor = _prepared_cursor()(connection.connection)
-    else:
-        cursor = connection.create_cursor()
-    return connection.make_debug_cursor(cursor) if connection.queries_logged else cursor
-
-
-@cache
-def _prepared_cursor() -> Any:
-    from django.db.backends.postgresql.base import ServerBindingCursor  # type: ignore[attr-defined]
-
-    return ServerBindingCursor
+    connection = connections[DEFAULT_DB_ALIAS]
+    return driver.execute(connection, statement, _bound(params, values, connection))
 
 
 class Compiled(Generic[M]):
@@ -173,5 +170,5 @@ def insert_many(rows: Sequence[models.Model]) -> None:
     if rows:
         statement, params = _insertion(type(rows[0]))
         connection = connections[DEFAULT_DB_ALIAS]
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, [_bound(params, vars(row), connection) for row in rows])
+        bound = [_bound(params, vars(row), connection) for row in rows]
+        driver.execute_many(connection, statement, bound)

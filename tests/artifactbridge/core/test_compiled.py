@@ -1,6 +1,6 @@
 from django.db.models import CharField
 
-from artifactbridge.core.compiled import Compiled, Param
+from artifactbridge.core.compiled import Compiled, Param, Params
 from artifactbridge.workspaces.models import Member
 
 
@@ -18,3 +18,14 @@ def test_a_compiled_query_gives_what_the_orm_gives_and_sees_later_rows(make_memb
     assert [tuple(row) for row in rows] == list(named(workspace.pk, "Twin"))
     assert len(rows) == 2
     assert query.rows(workspace=workspace.pk, name="Twin", limit=1) == rows[:1]
+
+
+def test_a_list_of_any_texts_is_one_parameter(make_member):
+    names = ["plain", 'a "quote", {brace} and \\', "NULL", "发布"]
+    for name in [*names, "left out"]:
+        make_member(name)
+    query = Compiled(
+        lambda: Member.objects.filter(user__name__in=Params("names")).values_list("user__name")
+    )
+    assert {name for (name,) in query.rows(names=names)} == set(names)
+    assert query.rows(names=[]) == []
