@@ -1,4 +1,4 @@
-"""JSON over POST as a bare ASGI app, with one hop to a thread for each request."""
+"""JSON over POST as a bare ASGI app, with at most one hop to a thread for each request."""
 
 import asyncio
 import logging
@@ -36,8 +36,12 @@ def post_only(
     max_bytes: int = SMALL_BODY,
     admit: Callable[[Headers], object] | None = None,
     waiter: Waiter | None = None,
+    on_loop: Callable[[Headers, bytes], Awaitable[Reply | Held | None]] | None = None,
 ) -> ASGIApp:
-    """`handle` and `admit` may raise a Refusal. Pass `admit` if `max_bytes` is large."""
+    """`handle` and `admit` may raise a Refusal. Pass `admit` if `max_bytes` is large.
+
+    `on_loop` is asked first, and what it answers needs no thread.
+    """
 
     async def answer(scope: Scope, receive: Receive) -> Reply:
         if scope["method"] != "POST":
@@ -46,7 +50,8 @@ def post_only(
         if admit and int(headers.get(b"content-length", max_bytes)) > SMALL_BODY:
             await on_thread(admit, headers)
         body = await read_body(scope, receive, max_bytes)
-        reply: Reply | Held = await on_thread(handle, headers, body)
+        quick = await on_loop(headers, body) if on_loop else None
+        reply: Reply | Held = quick or await on_thread(handle, headers, body)
         if not isinstance(reply, Held):
             return reply
         # Each look parses the body again, and no honest wait has a large one.
@@ -100,4 +105,5 @@ def serve(endpoint: Endpoint[Any], on_thread: OnThread, waiter: Waiter | None = 
         max_bytes=endpoint.max_body_bytes,
         admit=lambda headers: endpoint.authenticate(headers, ""),
         waiter=waiter,
+        on_loop=endpoint.handle_handshake,
     )

@@ -12,6 +12,8 @@ from artifactbridge.core.errors import Refusal
 from artifactbridge.core.json_limits import bounded
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+HANDSHAKE = {"initialize", "notifications/initialized", "tools/list"}
+LONGEST_HANDSHAKE = 2048
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
@@ -60,7 +62,10 @@ _decode_request = msgspec.json.Decoder(Request).decode
 
 
 class Endpoint(ABC, Generic[Caller]):
-    """Subclasses say who is calling and which tools they have. All of it runs on a thread."""
+    """Subclasses say who is calling and which tools they have.
+
+    All of it runs on a thread, but for a handshake whose caller `recognise` knows.
+    """
 
     name: str
     version: str
@@ -69,6 +74,10 @@ class Endpoint(ABC, Generic[Caller]):
     @abstractmethod
     def authenticate(self, headers: Headers, method: str) -> Caller:
         """Runs for every request, whatever its body. Raises a Refusal."""
+
+    async def recognise(self, headers: Headers, method: str) -> Caller | None:
+        """`authenticate` for the event loop. None leaves the request to `authenticate`."""
+        return None
 
     @abstractmethod
     def tools_for(self, caller: Caller) -> Mapping[str, Tool[Caller]]: ...
@@ -92,7 +101,20 @@ class Endpoint(ABC, Generic[Caller]):
             code = INVALID_REQUEST if isinstance(error, msgspec.ValidationError) else PARSE_ERROR
             complaint = f"Send one JSON-RPC request: {str(error)[:200]}"
             return RpcError(code, complaint, status=400).reply(None)
-        caller = self.authenticate(headers, request.method)
+        return self._reply(self.authenticate(headers, request.method), headers, request)
+
+    async def handle_handshake(self, headers: Headers, body: bytes) -> Reply | Held | None:
+        """Most requests run no tool, and need no thread. None leaves the request to `handle`."""
+        try:
+            request = _decode_request(bounded(body)) if len(body) <= LONGEST_HANDSHAKE else None
+        except ValueError:
+            return None
+        if request is None or request.method not in HANDSHAKE:
+            return None
+        caller = await self.recognise(headers, request.method)
+        return None if caller is None else self._reply(caller, headers, request)
+
+    def _reply(self, caller: Caller, headers: Headers, request: Request) -> Reply | Held:
         if request.id is msgspec.UNSET:
             return 202, b""
         try:

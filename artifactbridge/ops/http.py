@@ -1,7 +1,7 @@
 """What uvicorn runs: the application, with a request id and the scheme that the browser used."""
 
 import logging
-import os
+import random
 import re
 import time
 from urllib.parse import urlsplit
@@ -45,7 +45,7 @@ def behind_tls(app: ASGIApp) -> ASGIApp:
 def with_request_id(app: ASGIApp) -> ASGIApp:
     async def identified(scope: Scope, receive: Receive, send: Send) -> None:
         given = dict(scope["headers"]).get(b"x-request-id", b"")
-        request_id = given if REQUEST_ID.fullmatch(given) else os.urandom(8).hex().encode()
+        request_id = given if REQUEST_ID.fullmatch(given) else b"%016x" % random.getrandbits(64)
         # Never reset: uvicorn logs a failure after this returns, and each request has its own task.
         log_context.set({"request_id": request_id.decode()})
 

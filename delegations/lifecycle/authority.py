@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import BooleanField, CharField, ExpressionWrapper, Q
+from django.db.models import BooleanField, CharField, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
 
-from artifactbridge.core.compiled import Compiled, Param
+from artifactbridge.core.compiled import Compiled, Param, Params
 from artifactbridge.core.errors import Forbidden, Refusal, Unauthorized
+from artifactbridge.core.gathering import Gathered
 from artifactbridge.core.secrets import hash_token
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.access import sender_has_room
@@ -49,8 +50,9 @@ def _whether(condition: Q) -> "ExpressionWrapper[Q]":
     return ExpressionWrapper(condition, BooleanField())
 
 
-_standing = Compiled(
-    lambda: TaskToken.objects.filter(pk=Param("token_hash", CharField())).values_list(
+def _standings_of(**tokens: Param) -> "QuerySet[TaskToken, Any]":
+    return TaskToken.objects.filter(**tokens).values_list(
+        "pk",
         "delegation",
         "delegation__room",
         "generation",
@@ -68,6 +70,13 @@ _standing = Compiled(
         _whether(Q(delegation__room__closed_at__isnull=False)),
         _whether(sender_has_room("delegation__")),
     )
+
+
+_one = Compiled(lambda: _standings_of(pk=Param("token_hash", CharField())))
+_several = Compiled(lambda: _standings_of(pk__in=Params("token_hashes")))
+_gathered: Gathered[str, Standing] = Gathered(
+    "standings",
+    lambda hashes: {row[0]: Standing(*row[1:]) for row in _several.rows(token_hashes=hashes)},
 )
 
 
@@ -109,11 +118,23 @@ class Authority:
 
 def identify(bearer: str, delegation_token: str) -> Authority:
     """Finds the task that the secrets name. Ask the result for its `refusal` before acting."""
+    return _read(*_hashes(bearer, delegation_token))
+
+
+async def identify_on_loop(bearer: str, delegation_token: str) -> Authority:
+    """As `identify`, in a query that it shares with the requests that wait beside it."""
+    token_hash, credential_hash = _hashes(bearer, delegation_token)
+    if standing := await _gathered.get(token_hash):
+        return Authority(token_hash, credential_hash, standing)
+    raise Unauthorized(UNKNOWN)
+
+
+def _hashes(bearer: str, delegation_token: str) -> tuple[str, str | None]:
     if bearer.startswith("dlc_"):
-        return _read(hash_token(bearer), None)
+        return hash_token(bearer), None
     if not delegation_token.startswith("dlt_"):
         raise Unauthorized(UNKNOWN)
-    return _read(hash_token(delegation_token), hash_token(bearer))
+    return hash_token(delegation_token), hash_token(bearer)
 
 
 def may_act(delegation_id: UUID) -> bool:
@@ -126,8 +147,8 @@ def may_act(delegation_id: UUID) -> bool:
 
 
 def _read(token_hash: str, credential_hash: str | None) -> Authority:
-    for row in _standing.rows(token_hash=token_hash):
-        return Authority(token_hash, credential_hash, Standing(*row))
+    for row in _one.rows(token_hash=token_hash):
+        return Authority(token_hash, credential_hash, Standing(*row[1:]))
     raise Unauthorized(UNKNOWN)
 
 

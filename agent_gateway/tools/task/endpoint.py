@@ -18,7 +18,8 @@ from artifactbridge.core.text import iso_time, scrubbed
 from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
 from delegations.lifecycle import activity, tokens
 from delegations.lifecycle.activity import ToolCall
-from delegations.lifecycle.authority import Authority, identify
+from delegations.lifecycle.authority import Authority, identify, identify_on_loop
+from delegations.lifecycle.machine import token_use_is_news
 from spaces.catalog.graph import GraphTooLarge
 
 EVERY_TOOL = {
@@ -30,11 +31,17 @@ TOOLS_WITHOUT_A_SPACE = {name: tool for name, tool in EVERY_TOOL.items() if not 
 TOKEN_HEADER = b"x-artifactbridge-delegation-token"
 # Content lives in the Room or the library, where it can be erased; the timeline keeps no copy.
 CONTENT_ARGUMENTS = {"body", "content_md", "proposed_md", "data_base64"}
+# The plugin lists tools after its call. Were that to expire, it would repeat the write.
+OUTLIVES_EXPIRY = "tools/list"
+
+
+def _secrets(headers: Headers) -> tuple[str, str]:
+    return bearer_of(headers), headers.get(TOKEN_HEADER, b"").decode("latin-1")
 
 
 def _identify(headers: Headers) -> Authority:
     """A request's first query, so the one that finds a connection dead after a database restart."""
-    secrets = bearer_of(headers), headers.get(TOKEN_HEADER, b"").decode("latin-1")
+    secrets = _secrets(headers)
     try:
         return reconnecting(identify, *secrets)
     except DATABASE_DOWN:
@@ -73,8 +80,17 @@ class Gateway(Endpoint[Authority]):
     max_body_bytes = DOCUMENT_LIMIT
 
     def authenticate(self, headers: Headers, method: str) -> Authority:
-        # The plugin lists tools after its call. Were that to expire, it would repeat the write.
-        return _admit(headers, may_be_expired=method == "tools/list")
+        return _admit(headers, may_be_expired=method == OUTLIVES_EXPIRY)
+
+    async def recognise(self, headers: Headers, method: str) -> Authority | None:
+        """A refusal, an outage and a task's first call each need a thread, to write or retry."""
+        try:
+            authority = await identify_on_loop(*_secrets(headers))
+        except (Unauthorized, *DATABASE_DOWN):
+            return None
+        is_refused = authority.refusal(may_be_expired=method == OUTLIVES_EXPIRY)
+        is_news = token_use_is_news(authority.standing.state, authority.standing.note)
+        return None if is_refused or is_news else authority
 
     def tools_for(self, caller: Authority) -> Mapping[str, Tool[Authority]]:
         return EVERY_TOOL if caller.standing.has_space else TOOLS_WITHOUT_A_SPACE

@@ -1,5 +1,6 @@
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import httpx
@@ -11,6 +12,8 @@ from delegations.lifecycle.models import TaskToken
 from tests.peers.hermes import Hermes
 
 RENEW = "/api/agent-gateway/delegation-token/renew"
+# The first three share their check with other requests.
+METHODS = ["initialize", "notifications/initialized", "tools/list", "tools/call"]
 
 
 @pytest.fixture
@@ -56,9 +59,25 @@ def test_both_secrets_must_be_right_and_belong_together(post, connect, turn, tok
         {"token": "dlt_" + "a" * 43},
         {"token": ""},
     ]:
-        assert refusal(post(**wrong)) == (401, "unauthorized"), wrong
+        for method in METHODS:
+            assert refusal(post(method, **wrong)) == (401, "unauthorized"), (method, wrong)
         assert refusal(post(path=RENEW, **wrong)) == (401, "unauthorized"), wrong
     assert post().json() == {"jsonrpc": "2.0", "id": 1, "result": {}}
+
+
+def test_handshakes_that_come_together_are_each_judged_alone(post, hermes, task, turn, ask):
+    ask()
+    living = hermes.next_turn().token
+    assert post("initialize").status_code == 200
+    task.post("cancel")
+    expected = {turn.token: 403, living: 200, "dlt_" + "a" * 43: 401}
+    calls = [(method, token) for method in METHODS[:3] for token in expected] * 8
+
+    with ThreadPoolExecutor(12) as pool:
+        statuses = pool.map(lambda call: post(call[0], token=call[1]).status_code, calls)
+
+    assert list(statuses) == [expected[token] for _, token in calls]
+    assert sum(step["kind"] == "refusal" for step in task.timeline()) == len(calls) / 3
 
 
 def test_the_handshake_is_stateless(post, server):
