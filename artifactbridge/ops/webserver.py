@@ -43,6 +43,11 @@ class BoundedHead(HttpToolsProtocol):
         self._pending = 0
         super().on_body(body)
 
+    def shutdown(self) -> None:
+        # The only notice that one of several processes gets. Streams and waits end on it.
+        stopping.set()
+        super().shutdown()
+
     def send_400_response(self, msg: str) -> None:
         if not self.transport.is_closing():
             super().send_400_response(msg)

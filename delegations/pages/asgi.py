@@ -4,9 +4,8 @@ from collections.abc import AsyncIterator
 from uuid import UUID
 
 from django.conf import settings
-from sse_starlette import EventSourceResponse
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from artifactbridge.core.errors import Invalid
@@ -15,6 +14,12 @@ from delegations.pages.live import reads
 from delegations.pages.live.hub import Hub, Stream, database
 
 MAX_ROOMS = 100
+HEADERS = {
+    "Content-Type": "text/event-stream; charset=utf-8",
+    "Cache-Control": "no-store",
+    # Or nginx would hold the events back.
+    "X-Accel-Buffering": "no",
+}
 _hub = Hub()
 
 
@@ -33,10 +38,10 @@ async def live_updates(scope: Scope, receive: Receive, send: Send) -> None:
         if reader is not None:
             stream = Stream(reader, cursors)
             with _hub.serving(stream):
-                await EventSourceResponse(_messages(stream), ping=0)(scope, receive, send)
+                await StreamingResponse(_messages(stream), headers=HEADERS)(scope, receive, send)
             return
         # A browser's EventSource cannot read a status code.
-        response = Response(reads.message("signed-out"), media_type="text/event-stream")
+        response = Response(reads.message("signed-out"), headers=HEADERS)
     await response(scope, receive, send)
 
 

@@ -4,10 +4,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 import trustme
 
 from tests.e2e.operating import become_first_admin, reaches
 from tests.faults.installations import admin_of
+from tests.faults.stores import Postgres, Redis, require
 from tests.peers.hermes import Hermes
 from tests.processes import Server, eventually
 
@@ -42,6 +44,26 @@ def test_sigterm_with_tasks_and_a_stream_open_loses_nothing(tmp_path):
         assert server.stop(signal.SIGINT) == 0
         assert "ERROR" not in server.log.read_text()
         assert "WARNING" not in server.log.read_text()
+
+
+@pytest.mark.slow
+def test_one_of_several_web_processes_ends_its_streams_in_good_order(tmp_path):
+    require("postgres", "redis-server")
+    with Postgres() as postgres, Redis() as redis:
+        stores = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
+        web = Server(tmp_path, "--workers", 2, role="web", **stores).start()
+        try:
+            with httpx.Client(base_url=web.url) as browser:
+                become_first_admin(browser, web)
+                with browser.stream("GET", "/live", timeout=30) as stream:
+                    web.popen.terminate()
+                    # A stream that was cut off would raise here.
+                    assert "online" in stream.read().decode()
+        finally:
+            # Unlike a kill, this also waits for the children.
+            exit_code = web.stop()
+    assert exit_code == 0
+    assert "ERROR" not in web.log.read_text()
 
 
 def test_a_send_that_is_still_connecting_gets_out_and_no_other_starts(tmp_path):

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from artifactbridge.core import live
+from artifactbridge.core import live, shutdown
 from artifactbridge.core.threads import DATABASE_DOWN, DatabaseThreads
 from delegations.pages.live import reads
 
@@ -125,6 +125,10 @@ class Hub:
         news, looked_at = reads.News(), timezone.now()
         for count in itertools.count(1):
             await asyncio.sleep(1)
+            if shutdown.stopping.is_set():
+                for stream in self._streams:
+                    stream.close()
+                continue
             with _surviving():
                 await self._find_lost_notices()
                 streams, now = list(self._streams), timezone.now()

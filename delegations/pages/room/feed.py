@@ -51,7 +51,7 @@ class Feed:
     def __init__(self, events: list[Event]) -> None:
         self._events = events
         carded = [e.delegation_id for e in events if e.type == EventType.TASK_DELEGATED]
-        self._tasks = list(for_cards(Delegation.objects.filter(pk__in=carded)))
+        self._tasks = list(for_cards(Delegation.objects.filter(pk__in=carded))) if carded else []
         self._cards = {card.task.card_id: card for card in cards_of(self._tasks)}
         notes = [event for event in events if event.type in NOTES]
         proposal_ids = {_named(event, "proposal_id") for event in notes} - {None}
@@ -69,6 +69,8 @@ class Feed:
     def classes_of(self, members: Collection[Member]) -> list[list[Member]]:
         """Groups those who see these events alike: they hold the same grants on what is named."""
         space_ids = {pk for task in self._tasks for pk in (task.space_id, task.room_space_id) if pk}
+        if not space_ids and not self._document_ids:
+            return [list(members)]
         documents = Document.objects.filter(pk__in=self._document_ids)
         audiences = {
             *Space.objects.filter(pk__in=space_ids).values_list("audience", flat=True),
@@ -88,9 +90,14 @@ class Feed:
         parts = list(self._drawn_events(member))
         return parts + list(map(panel_entry, self._cards.values())) if with_panel else parts
 
+    def _openable_documents(self, member: Member) -> dict[UUID, Document]:
+        if not self._document_ids:
+            return {}
+        return Document.objects.visible_to(member).only("title").in_bulk(self._document_ids)
+
     def _drawn_events(self, member: Member) -> Iterator[str]:
         spaces = openable_spaces(member, self._tasks)
-        documents = Document.objects.visible_to(member).only("title").in_bulk(self._document_ids)
+        documents = self._openable_documents(member)
         for event in self._events:
             context: dict[str, object]
             if card := self._cards.get(event.pk):
