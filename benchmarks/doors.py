@@ -1,6 +1,8 @@
-"""Every page, REST list and MCP tool whose cost could follow the amount of data."""
+"""Every page, REST read and MCP tool. A test fails when a new one is missing here."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import repeat
 
 import msgspec
 from django.db import connection
@@ -9,14 +11,12 @@ from django.test.utils import CaptureQueriesContext
 
 from agent_gateway.tools.member.endpoint import Personal
 from agent_gateway.tools.task.endpoint import Gateway
-from spaces.catalog.actions import create_space
-from spaces.catalog.models import Skill
-from spaces.library.actions.proposals import propose_change
-from spaces.library.models import Document
+from tests.api.routes import CALLS, PIXEL
 from tests.seeding import WORDS
 
 ENDPOINTS = {"/mcp/agent-gateway": Gateway, "/mcp": Personal}
 COMMON, RARE = f"{WORDS[0]}+{WORDS[1]}", "plan"
+REDIRECTS = {"/", "/settings", "/inbox/{item}"}
 
 
 @dataclass(frozen=True)
@@ -25,33 +25,43 @@ class Door:
     name: str
     path: str
     headers: dict
-    body: bytes = b""
+    # One for each call, since a task can be answered or canceled only once.
+    bodies: Iterator[bytes] = field(default_factory=lambda: repeat(b""))
+    status: int = 200
 
     @property
     def is_search(self):
         return "q=" in self.path or "search" in self.name
 
-    async def call(self, connection):
-        method = "POST" if self.body else "GET"
-        reply = await connection.request(method, self.path, self.headers, self.body)
-        assert not self.body or b'"isError":false' in reply, (self.name, reply[:500])
+    async def call(self, connection, body):
+        method = "POST" if body else "GET"
+        reply = await connection.request(method, self.path, self.headers, body, self.status)
+        assert not body or b'"isError":false' in reply, (self.name, reply[:500])
 
     def count_queries(self):
         """In this process, which has the server's database."""
         with CaptureQueriesContext(connection) as queries:
-            if self.body:
+            if body := next(self.bodies):
                 headers = {k.lower().encode(): v.encode() for k, v in self.headers.items()}
-                ENDPOINTS[self.path]().handle(headers, self.body)
+                _, reply = ENDPOINTS[self.path]().handle(headers, body)
+                assert b'"isError":false' in reply, (self.name, reply[:500])
             else:
                 reply = Client(headers=self.headers | {"Host": "127.0.0.1"}).get(self.path)
-                assert reply.status_code == 200, self.path
+                assert reply.status_code == self.status, (self.path, reply.status_code)
         return len(queries)
 
 
 def _tool(kind, path, headers, name, arguments):
-    params = {"name": f"artifactbridge_{name}", "arguments": arguments}
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-    return Door(kind, name, path, headers, msgspec.json.encode(call))
+    """`arguments` may be an iterator, with those of each call."""
+
+    def body(each):
+        params = {"name": f"artifactbridge_{name}", "arguments": each}
+        return msgspec.json.encode(
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        )
+
+    each_call = repeat(arguments) if isinstance(arguments, dict) else arguments
+    return Door(kind, name, path, headers, map(body, each_call))
 
 
 def task_tools(library, secrets):
@@ -64,73 +74,89 @@ def task_tools(library, secrets):
     ]
 
 
-def member_doors(team, library, task):
-    proposal = propose_change(member=team.admin, document_id=library.document_id, content="New")
-    some = Document.objects.filter(folder=None).values_list("pk", flat=True)[:100]
-    fixed = create_space(owner=team.admin, name="Fixed", references={"document_ids": list(some)})
-    ids = {
-        "room": team.rooms[0].pk,
-        "quiet": team.rooms[1].pk,
-        "task": task.pk,
-        "agent": task.agent_id,
-        "executor": task.executor_id,
-        "member": team.admin.pk,
-        "document": library.document_id,
-        "folder": library.folder_ids[0],
-        "space": fixed.pk,
-        "growing_space": library.space_id,
-        "skill": Skill.objects.earliest("created_at").pk,
-        "proposal": proposal.pk,
-    }
+def member_doors(team, things):
     cookie = team.cookie()
-    yield from (Door("page", path, path.format(**ids), cookie) for path in PAGES)
-    for path in LISTS:
-        yield Door("REST call", path, f"/api/v1{path.format(**ids)}", team.bearer)
-    room, delegation = {"room_id": ids["room"]}, {"delegation_id": task.pk}
-    tools = {
+    for path in PAGES:
+        status = 302 if path in REDIRECTS else 200
+        yield Door("page", path, path.format_map(things), cookie, status=status)
+    for path in READS:
+        yield Door("REST call", path, f"/api/v1{path.format_map(things)}", team.bearer)
+    for name, arguments in member_tools(things).items():
+        yield _tool("member tool", "/mcp", team.bearer, name, arguments)
+
+
+def member_tools(things):
+    room, task = {"room_id": things["room"]}, {"delegation_id": things["task"]}
+    request = room | {"task": "Sum this up"}
+    return {
         "discover_gateway_services": {},
-        "get_gateway_delegation": delegation,
-        "wait_for_gateway_delegation": delegation,
+        "get_gateway_delegation": task,
+        "wait_for_gateway_delegation": task,
         "list_gateway_delegations": {},
         "list_my_agent_rooms": {},
         "read_room_events": room,
         "wait_for_room_events": room | {"after_seq": 100},
-        "publish_room_event": room | {"body": "Noted"},
         "list_documents": {},
         "search_documents": {"query": COMMON.replace("+", " ")},
-        "read_document": {"document_id": library.document_id},
-        "create_document": {"title": "Notes", "content_md": "Some notes"},
-        "get_review_status": {"review_request_id": proposal.pk},
+        "read_document": {"document_id": things["document"]},
+        "get_review_status": {"review_request_id": things["proposal"]},
         "list_spaces": {},
-        "read_space_context": {"space_id": fixed.pk},
+        "read_space_context": {"space_id": things["space"]},
         "list_skills": {},
-        "read_skill": {"slug": "skill-0"},
+        "read_skill": {"slug": things["skill"]},
+        "open_agent_room": {"title": "Launch"},
+        "publish_room_event": room | {"body": "Noted"},
+        "upload_room_image": room | {"data_base64": PIXEL},
+        "create_document": {"title": "Notes", "content_md": "Some notes"},
+        "propose_document_patch": {
+            "document_id": things["document"],
+            "base_document_version_id": things["version"],
+            "proposed_md": "A better plan",
+        },
+        "delegate_to_gateway_service": request
+        | {"gateway_service_id": things["paused"], "space_id": things["growing_space"]},
+        "send_agent_task": request | {"agent_id": things["paused"]},
+        "answer_gateway_delegation": (
+            {"delegation_id": pk, "body": "Yes"} for pk in things["to_answer"]
+        ),
+        "cancel_gateway_delegation": ({"delegation_id": pk} for pk in things["to_cancel"]),
+        "follow_up_gateway_delegation": {"delegation_id": things["finished"], "task": "More"},
+        "reconcile_gateway_delegation": {"delegation_id": things["running"]},
     }
-    for name, arguments in tools.items():
-        yield _tool("member tool", "/mcp", team.bearer, name, arguments)
 
 
+ROOM, DOCUMENT = "/rooms/{room}", "/documents/{document}"
 PAGES = f"""
-    /rail /rooms /rooms/{{room}} /rooms/{{room}}?at=5000 /rooms/{{room}}/events?before=1000
-    /rooms/{{room}}/mentions /rooms/{{room}}/choices/document /rooms/{{room}}/settings
-    /rooms/{{room}}/automation /rooms/{{quiet}} /jump /jump?q=budget /jump?q=absent /jump?q={COMMON}
-    /inbox /tasks /tasks?state=open /tasks?state=failed /tasks?room={{quiet}} /tasks?agent={{agent}}
-    /tasks?sender={{member}} /tasks?agent={{agent}}&state=failed /tasks/overview /tasks/{{task}}
-    /agents /agents/{{agent}} /settings/executors /settings/executors/{{executor}}
+    / /rail /jump /jump?q=budget /jump?q=absent /jump?q={COMMON} /inbox /inbox/{{item}}
+    /rooms /rooms?q=project /rooms/{{quiet}} {ROOM} {ROOM}?at=5000 {ROOM}/events?before=1000
+    {ROOM}/events/{{event}}/download {ROOM}/queue {ROOM}/mentions {ROOM}/settings
+    {ROOM}/choices/document {ROOM}/choices/folder {ROOM}/choices/space {ROOM}/automation
+    {ROOM}/automation/webhooks/new {ROOM}/automation/webhooks/{{hook}}
+    {ROOM}/automation/schedules/new {ROOM}/automation/schedules/{{schedule}}
+    {ROOM}/automation/schedules/preview?cron=0+9+*+*+*&zone=UTC
+    /images/{{image}} /files/{{image}}
+    /tasks /tasks?state=open /tasks?state=failed /tasks?room={{quiet}} /tasks?agent={{agent}}
+    /tasks?sender={{admin}} /tasks?agent={{agent}}&state=failed /tasks/overview /tasks/{{task}}
+    /tasks/{{task}}/steps /agents /agents/{{agent}} /agents/{{receiver}}
+    /agents/conversations/{{task}} /settings/executors /settings/executors/new
+    /settings/executors/{{executor}} /settings/executors/{{runner}}
     /library /library?q={COMMON} /library?q={RARE} /library/archived /library/folders/{{folder}}
-    /documents/new /documents/{{document}} /documents/{{document}}/edit
-    /documents/{{document}}/versions /proposals /proposals/{{proposal}}
+    /documents/new {DOCUMENT} {DOCUMENT}/edit {DOCUMENT}/download {DOCUMENT}/versions
+    {DOCUMENT}/versions/1 {DOCUMENT}/versions/1/download
+    /documents/{{html}}/preview /documents/{{html}}/versions/1/preview
+    /proposals /proposals/{{proposal}} /proposals/{{proposal}}/download
+    /proposals/{{proposal}}/preview /library/proposals/{{proposal}}/settle
     /spaces /spaces/{{space}} /spaces/{{growing_space}}
     /spaces/{{space}}/choices /spaces/{{space}}/choices?q={RARE}
-    /skills /skills/{{skill}} /settings/profile /settings/members /settings/tokens
-    /settings/audit /settings/webhooks /settings/notifications /settings/connect
+    /skills /skills/{{skill_id}} /skills/new?document_id={{document}} /skills/choices
+    /settings /settings/profile /settings/members /settings/tokens /settings/workspace
+    /settings/audit /settings/webhooks /settings/webhooks/{{webhook}} /settings/notifications
+    /settings/connect /workspaces/new
 """.split()
-LISTS = f"""
-    /rooms /rooms/{{room}} /rooms/{{room}}/events /rooms/{{room}}/events?after=5000
-    /rooms/{{room}}/webhooks /rooms/{{room}}/schedules /delegations /delegations?state=failed
-    /delegations?room_id={{quiet}} /delegations/{{task}} /delegations/{{task}}/timeline /agents
-    /executors /executors/{{executor}}/status /fleet/conversations /documents
-    /documents?folder_id={{folder}} /documents/search?q={COMMON} /documents/search?q={RARE}
-    /documents/{{document}}/versions /folders /proposals /spaces /spaces/{{space}}/context /skills
-    /inbox /members /invitations /tokens /webhooks /audit-log
-""".split()
+READS = [
+    *(call.path for call in CALLS if call.method == "GET"),
+    *f"""
+        {ROOM}/events?after=5000 /delegations?state=failed /delegations?room_id={{quiet}}
+        /documents/search?q={COMMON} /documents/search?q={RARE} /spaces/{{growing_space}}
+    """.split(),
+]

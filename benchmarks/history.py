@@ -131,5 +131,6 @@ class History:
         for step in self.steps:
             self.copies.add(step, delegation_id=task_id, at=at)
         # Nobody clears their Inbox, which is its worst case.
-        self.copies.add(self.item, id=uuid4(), created_at=at, subject=f"task:{task_id}")
+        about = {"subject": f"task:{task_id}", "audience_id": room.audience_id}
+        self.copies.add(self.item, id=uuid4(), created_at=at, **about)
         self.copies.add(self.audit_entry, id=uuid4(), created_at=at)

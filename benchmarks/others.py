@@ -58,7 +58,7 @@ def broadcaster():
 
 
 def agent():
-    """Answers at once, unless the task says HOLD. GET /held lists the held tasks' tokens."""
+    """Answers at once, unless the task says HOLD or ASK. GET /held lists the held tasks' tokens."""
     held = {}
 
     def task(context_id, state, **more):
@@ -75,6 +75,8 @@ def agent():
         if "HOLD" in text:
             held[context_id] = re.search(r"dlt_[\w-]{43}", text)[0]
             await asyncio.Event().wait()
+        if "ASK " in text:
+            return {"task": task(context_id, "INPUT_REQUIRED")}
         return {"task": task(context_id, "COMPLETED", artifacts=[{"parts": [{"text": "Done"}]}])}
 
     async def app(scope, receive, send):

@@ -3,7 +3,7 @@
 import sys
 import time
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from statistics import median
 
 import uvloop
@@ -11,6 +11,7 @@ import uvloop
 from artifactbridge.core.discovery import app_modules
 from artifactbridge.core.sweep import SWEEPS
 from benchmarks import doors
+from benchmarks.furniture import furnish
 from benchmarks.history import History
 from benchmarks.report import Row
 from benchmarks.team import Team
@@ -27,11 +28,11 @@ SAMPLES = 9
 async def _times(door, ports):
     """The median in ms at each port, called in turn."""
     samples = {port: [] for port in ports}
-    for _ in range(SAMPLES):
+    for body in islice(door.bodies, SAMPLES):
         for port in ports:
             async with connected(port) as connection:
                 began = time.perf_counter()
-                await door.call(connection)
+                await door.call(connection, body)
                 samples[port].append((time.perf_counter() - began) * 1000)
     return [median(each) for each in samples.values()]
 
@@ -39,7 +40,8 @@ async def _times(door, ports):
 def _compare(stage, history, each_door, tasks):
     """Yields each door, with its ms at this size and at a tenth of it."""
     history.grow_to(tasks // 10)
-    queries = [door.count_queries() for door in each_door]
+    # Twice, because the first writes give the pages new kinds of rows to show.
+    _, queries = ([door.count_queries() for door in each_door] for _ in range(2))
     with stage.copy() as small:
         history.grow_to(tasks)
         for door, before in zip(each_door, queries, strict=True):
@@ -80,7 +82,9 @@ def measure(stage):
     app_modules("tasks")
     sweeps = [sweep for sweep in SWEEPS if sweep.seconds == 1]
     before = _sweep_ms(sweeps)
-    every_door = [*doors.member_doors(team, library, task), *tools]
+    # Each door is also called three times to count its queries.
+    things = furnish(team, library, task, calls=SAMPLES + 3)
+    every_door = [*doors.member_doors(team, things), *tools]
     results = list(_compare(stage, history, every_door, 100_000))
     for kind, group in groupby(results, lambda result: result[0].kind):
         rows = [_row(f"Ten times the data: {kind} `{each[0].name}`", *each) for each in group]
