@@ -38,7 +38,7 @@ class Door:
         reply = await connection.request(method, self.path, self.headers, body, self.status)
         assert not body or b'"isError":false' in reply, (self.name, reply[:500])
 
-    def count_queries(self):
+    def queries(self):
         """In this process, which has the server's database."""
         with CaptureQueriesContext(connection) as queries:
             if body := next(self.bodies):
@@ -48,7 +48,9 @@ class Door:
             else:
                 reply = Client(headers=self.headers | {"Host": "127.0.0.1"}).get(self.path)
                 assert reply.status_code == self.status, (self.path, reply.status_code)
-        return len(queries)
+        starts = (str(query["sql"])[:80] for query in queries)
+        # A token's last use is stamped once a minute, by whichever call comes first.
+        return [sql for sql in starts if not sql.startswith('UPDATE "workspaces_apitoken"')]
 
 
 def _tool(kind, path, headers, name, arguments):

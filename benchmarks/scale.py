@@ -41,11 +41,12 @@ def _compare(stage, history, each_door, tasks):
     """Yields each door, with its ms at this size and at a tenth of it."""
     history.grow_to(tasks // 10)
     # Twice, because the first writes give the pages new kinds of rows to show.
-    _, queries = ([door.count_queries() for door in each_door] for _ in range(2))
+    _, queries = ([door.queries() for door in each_door] for _ in range(2))
     with stage.copy() as small:
         history.grow_to(tasks)
         for door, before in zip(each_door, queries, strict=True):
-            assert door.count_queries() <= before, f"{door.name} makes more queries"
+            after = door.queries()
+            assert len(after) <= len(before), f"{door.name} makes more queries: {before} {after}"
         for door in each_door:
             large_ms, small_ms = uvloop.run(_times(door, [stage.port, small.port]))
             print(f"{small_ms:7.1f} {large_ms:7.1f} ms  {door.kind} {door.name}", file=sys.stderr)
