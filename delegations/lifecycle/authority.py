@@ -74,6 +74,11 @@ def _standings_of(**tokens: Param) -> "QuerySet[TaskToken, Any]":
 
 _one = Compiled(lambda: _standings_of(pk=Param("token_hash", CharField())))
 _several = Compiled(lambda: _standings_of(pk__in=Params("token_hashes")))
+_delegation = Compiled(
+    lambda: Delegation.objects.filter(pk=Param("id")).select_related(
+        "agent__executor", "room", "request", "sender__user", "sender__workspace"
+    )
+)
 _gathered: Gathered[str, Standing] = Gathered(
     "standings",
     lambda hashes: {row[0]: Standing(*row[1:]) for row in _several.rows(token_hashes=hashes)},
@@ -95,8 +100,7 @@ class Authority:
 
     @cached_property
     def delegation(self) -> Delegation:
-        related = ("agent__executor", "room", "request", "sender__user", "sender__workspace")
-        return Delegation.objects.select_related(*related).get(pk=self.delegation_id)
+        return _delegation.get(id=self.delegation_id)
 
     @property
     def sender(self) -> Member:
