@@ -104,7 +104,8 @@ class Delegation(Record):
             models.Index(fields=["room", "-created_at"]),
             models.Index(fields=["agent", "-created_at", "state"]),
             models.Index(fields=["sender", "-created_at", "state"]),
-            models.Index(fields=["context_id"]),
+            # With the Room and the time, or SQLite would read a context from the Room's index.
+            models.Index(fields=["context_id", "room", "created_at"], name="tasks_in_context"),
             models.Index(
                 fields=["executor", "-finished_at"],
                 condition=Q(finished_at__isnull=False),

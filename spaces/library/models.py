@@ -108,7 +108,7 @@ class Document(Owned):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["external_id", "owner"],
+                fields=["owner", "external_id"],
                 condition=Q(external_id__gt=""),
                 name="one_document_per_external_id",
             )

@@ -24,9 +24,7 @@ def sent_tasks(member: Member) -> QuerySet[Delegation]:
 
 def conversations(member: Member) -> QuerySet[Delegation]:
     """The latest task of each context that the member can open, with `exchange_count`."""
-    same = Delegation.objects.filter(context_id=OuterRef("context_id"))
-    # Compared in the rows, so that only the index of contexts can serve these lookups.
-    same = same.exclude(room__lt=OuterRef("room")).exclude(room__gt=OuterRef("room"))
+    same = Delegation.objects.filter(context_id=OuterRef("context_id"), room=OuterRef("room"))
     counted = same.values("context_id").annotate(count=Count("*")).values("count")
     latest = sent_tasks(member).filter(~Exists(same.filter(created_at__gt=OuterRef("created_at"))))
     return latest.annotate(exchange_count=Subquery(counted))
