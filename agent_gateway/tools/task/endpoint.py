@@ -86,7 +86,7 @@ class Gateway(Endpoint[Authority]):
         """A refusal, an outage and a task's first call each need a thread, to write or retry."""
         try:
             authority = await identify_on_loop(*_secrets(headers))
-        except (Unauthorized, *DATABASE_DOWN):
+        except (Unauthorized, TimeoutError, *DATABASE_DOWN):
             return None
         is_refused = authority.refusal(may_be_expired=method == OUTLIVES_EXPIRY)
         is_news = token_use_is_news(authority.standing.state, authority.standing.note)
