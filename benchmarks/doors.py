@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import repeat
 
 import msgspec
-from django.db import connection
+from django.db import connection, reset_queries
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -40,6 +40,8 @@ class Door:
 
     def queries(self):
         """In this process, which has the server's database."""
+        # Django's log has a fixed length, and a capture finds nothing once it is full.
+        reset_queries()
         with CaptureQueriesContext(connection) as queries:
             if body := next(self.bodies):
                 headers = {k.lower().encode(): v.encode() for k, v in self.headers.items()}

@@ -1,4 +1,4 @@
-"""SQLite plans without statistics, so an empty table shows what a large one would get."""
+"""Queries that once read a whole table."""
 
 import pytest
 from django.db import connection
@@ -7,13 +7,17 @@ from django.test.utils import CaptureQueriesContext
 from delegations.lifecycle.models import Delegation
 from delegations.lifecycle.starting import delegate
 
-pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="About SQLite's planner.")
+
+def reads_of(client, path):
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(path).status_code == 200
+    return [query["sql"] for query in queries if str(query["sql"]).startswith("SELECT")]
 
 
 def plans_of(client, path):
-    with CaptureQueriesContext(connection) as queries:
-        assert client.get(path).status_code == 200
-    reads = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite plans an empty table as it would a large one.")
+    reads = reads_of(client, path)
     with connection.cursor() as cursor:
         return str([cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall() for sql in reads])
 
@@ -32,5 +36,6 @@ def test_pushed_files_are_not_picked_from_all_of_their_owners_documents(api, mem
     assert "one_document_per_external_id (owner_id=?" in plans
 
 
-def test_the_rail_counts_only_open_items(signed_in, member):
-    assert "inbox_open (member_id=?)" in plans_of(signed_in(member), "/rail")
+def test_the_rail_counts_open_items_in_the_order_of_their_index(signed_in, member):
+    [count] = (sql for sql in reads_of(signed_in(member), "/rail") if "inbox_item" in sql)
+    assert 'ORDER BY "inbox_item"."created_at" DESC LIMIT' in count
