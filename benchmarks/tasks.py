@@ -7,6 +7,8 @@ from statistics import median
 
 import msgspec
 import uvloop
+from django.db import transaction
+from django.utils import timezone
 
 from artifactbridge.core.compiled import Compiled, Param
 from benchmarks.report import Row
@@ -90,3 +92,8 @@ def measure(stage):
     if connections:
         yield Row(f"{work}: connections", database_connections(), connections, "", at_most=2)
     yield Row(f"{work}: a new task, against idle", busy, idle, "ms", at_most=2)
+    with transaction.atomic():
+        held = Delegation.objects.open().select_for_update(skip_locked=True)
+        Delegation.objects.filter(pk__in=held.values("pk")).update(check_at=timezone.now())
+    _, in_wave = latencies(stage, team)
+    yield Row(f"{work}, all due a check: a new task, against idle", in_wave, idle, "ms", at_most=2)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from django.utils import timezone
 from artifactbridge.core import shutdown
 from artifactbridge.core.logs import logging_as
 from artifactbridge.core.queue import ring
-from artifactbridge.core.threads import DATABASE_DOWN
+from artifactbridge.core.threads import DATABASE_DOWN, DatabaseThreads
 from delegations.executors import budget, health
 from delegations.executors.models import Connection, Executor
 from delegations.executors.observations import Call, Observation, OverBudget, Seen, Source
@@ -34,6 +35,8 @@ DISPROOFS = {WRONG_CONNECTION, "unauthorized"}
 SOON = timedelta(seconds=1)
 # After a subscription ends with no outcome; it keeps a flaky stream from becoming a busy loop.
 LATER = timedelta(seconds=5)
+# Checks of thousands of open tasks come in waves, and no result may wait behind one.
+_routine = DatabaseThreads("checks", 1)
 
 
 def call_for(delegation: Delegation) -> Call:
@@ -73,10 +76,14 @@ def send(executor: Executor, call: Call) -> None:
 
 async def until_stored(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A reply may be the only copy, so it waits here for as long as the database is away."""
+    return await _until_stored_by(holder.database, partial(work, *args, **kwargs))
+
+
+async def _until_stored_by(threads: DatabaseThreads, work: Callable[[], T]) -> T:
     with shutdown.delayed():
         while True:
             try:
-                return await holder.database.run(work, *args, **kwargs)
+                return await threads.run(work)
             except DATABASE_DOWN as error:
                 logger.warning("Cannot store a reply yet: %s", error)
                 await asyncio.sleep(1)
@@ -109,7 +116,9 @@ class Line:
             await until_stored(self._resume_sending)
 
     async def _report(self, call: Call, seen: Observation) -> None:
-        await until_stored(self._store, call, Source.CHECK, seen)
+        is_routine = seen.seen is Seen.WORKING and not call.is_urgent
+        threads = _routine if is_routine else holder.database
+        await _until_stored_by(threads, partial(self._store, call, Source.CHECK, seen))
 
     async def _report_and_follow(self, call: Call, seen: Observation) -> None:
         await self._report(call, seen)
@@ -125,7 +134,8 @@ class Line:
 
     async def _spend(self, urgent: bool) -> None:
         purpose = budget.Purpose.URGENT if urgent else budget.Purpose.CHECK
-        if not await until_stored(budget.spend, self.executor.pk, purpose):
+        threads = holder.database if urgent else _routine
+        if not await _until_stored_by(threads, partial(budget.spend, self.executor.pk, purpose)):
             raise OverBudget
 
     def _resume_sending(self) -> None:
@@ -144,6 +154,8 @@ class Line:
         delegation = apply(call.delegation_id, Observed(call.attempt, source, seen))
         if seen.seen not in SILENCES and health.contact_is_news(self.executor):
             health.note_contact(self.executor.pk, self.connection.pk)
+            # Or every other reply of this round of checks would write it again.
+            self.executor.last_contact_at, self.executor.failures = timezone.now(), 0
         return delegation
 
     @transaction.atomic
