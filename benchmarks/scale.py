@@ -82,9 +82,10 @@ def measure(stage):
 
     app_modules("tasks")
     sweeps = [sweep for sweep in SWEEPS if sweep.seconds == 1]
-    before = _sweep_ms(sweeps)
     # Each door is also called three times to count its queries.
     things = furnish(team, library, task, calls=SAMPLES + 3)
+    # After furnishing, which leaves tasks queued for the sweep to find at both sizes.
+    before = _sweep_ms(sweeps)
     every_door = [*doors.member_doors(team, things), *tools]
     results = list(_compare(stage, history, every_door, 100_000))
     for kind, group in groupby(results, lambda result: result[0].kind):
