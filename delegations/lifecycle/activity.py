@@ -23,7 +23,7 @@ from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
 from delegations.executors.models import Agent
 from delegations.lifecycle import writer
 from delegations.lifecycle.authority import Authority
-from delegations.lifecycle.machine import TokenUsed, token_use_is_news
+from delegations.lifecycle.machine import TokenUsed
 from delegations.lifecycle.models import Delegation, Step
 from rooms.events import lock_idle_rooms, mark_many_changed
 
@@ -64,7 +64,7 @@ _pending = threading.Event()
 
 def note_token_use(authority: Authority) -> None:
     standing = authority.standing
-    if token_use_is_news(standing.state, standing.note):
+    if standing.use_is_news:
         writer.lock_and_apply(standing.delegation_id, TokenUsed(standing.attempt))
 
 

@@ -15,6 +15,7 @@ from artifactbridge.core.gathering import Gathered
 from artifactbridge.core.secrets import hash_token
 from artifactbridge.workspaces.models import Member
 from delegations.lifecycle.access import sender_has_room
+from delegations.lifecycle.machine import token_use_is_news
 from delegations.lifecycle.models import Delegation, TaskToken
 from delegations.lifecycle.states import IN_FLIGHT
 
@@ -44,6 +45,10 @@ class Standing(NamedTuple):
     agent_is_off: bool
     room_is_closed: bool
     sender_has_room: bool
+
+    @property
+    def use_is_news(self) -> bool:
+        return token_use_is_news(self.state, self.note)
 
 
 def _whether(condition: Q) -> "ExpressionWrapper[Q]":

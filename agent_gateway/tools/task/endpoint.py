@@ -19,7 +19,6 @@ from artifactbridge.core.threads import DATABASE_DOWN, reconnecting
 from delegations.lifecycle import activity, tokens
 from delegations.lifecycle.activity import ToolCall
 from delegations.lifecycle.authority import Authority, identify, identify_on_loop
-from delegations.lifecycle.machine import token_use_is_news
 from spaces.catalog.graph import GraphTooLarge
 
 EVERY_TOOL = {
@@ -89,8 +88,7 @@ class Gateway(Endpoint[Authority]):
         except (Unauthorized, TimeoutError, *DATABASE_DOWN):
             return None
         is_refused = authority.refusal(may_be_expired=method == OUTLIVES_EXPIRY)
-        is_news = token_use_is_news(authority.standing.state, authority.standing.note)
-        return None if is_refused or is_news else authority
+        return None if is_refused or authority.standing.use_is_news else authority
 
     def tools_for(self, caller: Authority) -> Mapping[str, Tool[Authority]]:
         return EVERY_TOOL if caller.standing.has_space else TOOLS_WITHOUT_A_SPACE
